@@ -1,0 +1,1 @@
+"""Timings of every feature; run them with ``python run.py bench``."""

@@ -1,0 +1,51 @@
+"""What the benchmarks share: a stopwatch, a row of results and the melodies to time on."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import melsim_core as ms
+
+SHARED = Path(os.environ.get("MELSIM_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+class Row(NamedTuple):
+    job: str
+    interface: str  # "function", "panel" or "command"
+    size: str
+    value: float
+    unit: str
+    target: str = ""
+
+
+def seconds(work: Callable[[], object], *, cpu: bool = False, repeats: int = 5) -> float:
+    """The median time of `work` after one warming call: on the wall, or over all cores."""
+    clock = time.process_time if cpu else time.perf_counter
+    work()
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        work()
+        times.append(clock() - start)
+    return float(np.median(times))
+
+
+def timing_melodies(copies: int = 1) -> ms.Collection:
+    """The 60 melodies on which the peers were timed, `copies` times over."""
+    found = json.loads((SHARED / "reference" / "timing_melodies.json").read_text())
+    return ms.Collection(
+        ms.Melody(
+            m["pitch"],
+            np.array(m["onset"]) / 24,
+            np.array(m["duration"]) / 24,
+            id=f"{m['id']}/{copy}",
+            key=ms.Key(m["keysig"], "minor" if m["mode"] else "major"),
+        )
+        for copy in range(copies)
+        for m in found["melodies"]
+    )

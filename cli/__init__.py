@@ -1,0 +1,40 @@
+"""The `melsim` command. Each module here with an ``add_commands(commands)`` adds its own."""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+
+from melsim_core.errors import MelsimError, MelsimNotice
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="melsim", description="Study melodic similarity.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for found in pkgutil.iter_modules(__path__):
+        if not found.name.startswith("_"):
+            module = importlib.import_module(f".{found.name}", __name__)
+            if hasattr(module, "add_commands"):
+                module.add_commands(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Tables go to standard output, notices and errors to standard error."""
+    arguments = _parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", MelsimNotice)
+            warnings.showwarning = lambda text, *_, **__: print(f"notice: {text}", file=sys.stderr)
+            return arguments.run(arguments) or 0
+    except BrokenPipeError:  # the reader of the output, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (MelsimError, OSError) as error:
+        print(f"melsim: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

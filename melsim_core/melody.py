@@ -1,0 +1,241 @@
+"""The melody: one small, immutable type that everything else takes."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints
+from .errors import MelsimError, whole_number
+from .keys import Key, pitch_class_of
+
+MAX_NOTES = 20_000
+MAX_CROTCHETS = 1_000_000
+_COMMON_GRID = 2**7 * 3**2 * 5 * 7
+TICKS = _COMMON_GRID * 3 * 11 * 13  # to the crotchet: a whole number for any written rhythm
+
+Metre = tuple[int, int]
+
+
+def to_ticks(crotchets: Floats) -> Ints:
+    """Times as exact integers. A time such as 0.333333 counts as the fraction that it rounds."""
+    common = np.rint(crotchets * _COMMON_GRID)
+    is_common = np.abs(crotchets - common / _COMMON_GRID) < 1.5e-6
+    ticks = np.where(is_common, common * (TICKS // _COMMON_GRID), np.rint(crotchets * TICKS))
+    return ticks.astype(np.int64)
+
+
+def bar_length(metre: Metre) -> float:
+    """The length of a bar in crotchets."""
+    return 4 * metre[0] / metre[1]
+
+
+class Melody:
+    """A sequence of notes, one at a time.
+
+    Parameters
+    ----------
+    pitches
+        MIDI numbers; 60 is middle C.
+    onsets
+        When each note starts, in crotchets from a barline. Strictly increasing; taken as given.
+    durations
+        In crotchets. By default each note lasts until the next, and the last as long as the one
+        before it.
+    id
+        The melody's name in collections and results.
+    metre, key
+        Such as ``"6/8"`` or ``(6, 8)``, and ``"G major"``. None means unknown.
+    spelling
+        A name for each note, without its octave, such as ``"F#"``.
+    meta
+        Anything else known of it: title, source, family and so on.
+
+    Examples
+    --------
+    >>> m = Melody(pitches=[60, 62, 64], onsets=[0, 1, 1.5], id="m")
+    >>> m.transpose(2).pitches.tolist(), m.durations.tolist()
+    ([62, 64, 66], [1.0, 0.5, 0.5])
+    """
+
+    pitches: Ints
+    onsets: Floats
+    durations: Floats
+    id: str
+    metre: Metre | None
+    key: Key | None
+    spelling: tuple[str, ...] | None
+    meta: Mapping[str, Any]
+
+    def __init__(
+        self,
+        pitches: ArrayLike,
+        onsets: ArrayLike,
+        durations: ArrayLike | None = None,
+        *,
+        id: str = "melody",
+        metre: Metre | str | None = None,
+        key: Key | str | None = None,
+        spelling: Sequence[str] | None = None,
+        meta: Mapping[str, Any] | None = None,
+    ) -> None:
+        try:
+            notes = _checked_notes(pitches, onsets, durations)
+            vars(self).update(
+                notes,
+                id=str(id),
+                metre=None if metre is None else _checked_metre(metre),
+                key=key if key is None or isinstance(key, Key) else Key.parse(key),
+                spelling=None if spelling is None else _checked_names(spelling, notes["pitches"]),
+                meta=MappingProxyType(dict(meta or {})),
+            )
+        except MelsimError as error:
+            raise MelsimError(f"Melody {id!r}: {error}") from None
+
+    @property
+    def title(self) -> str:
+        """What to call it on a page: its title, or failing that its id."""
+        return str(self.meta.get("title") or self.id)
+
+    @functools.cached_property
+    def ioi_ticks(self) -> Ints:
+        """The time since the previous onset, in exact `TICKS`; 0 for the first note."""
+        ticks = np.zeros(len(self), dtype=np.int64)
+        ticks[1:] = np.maximum(to_ticks(self.onsets[1:] - self.onsets[:-1]), 1)
+        return _frozen(ticks)
+
+    @functools.cached_property
+    def onset_ticks(self) -> Ints:
+        """The onsets in exact `TICKS`."""
+        return _frozen(to_ticks(self.onsets[:1]) + np.cumsum(self.ioi_ticks))
+
+    @functools.cached_property
+    def fingerprint(self) -> bytes:
+        """Equal for two melodies exactly when they have the same pitches and onsets."""
+        return self.pitches.astype(np.uint8).tobytes() + self.onset_ticks.tobytes()
+
+    def replace(self, **changes: Any) -> "Melody":
+        """A copy with some of the constructor's arguments changed."""
+        return Melody(**self._arguments() | changes)
+
+    def transpose(self, semitones: int) -> "Melody":
+        return self.replace(
+            pitches=self.pitches + semitones,
+            key=self.key and self.key.transpose(semitones),
+            spelling=None if semitones % 12 else self.spelling,
+        )
+
+    def delay(self, crotchets: float) -> "Melody":
+        return self.replace(onsets=self.onsets + crotchets)
+
+    def stretch(self, factor: float) -> "Melody":
+        """A copy with every note value multiplied by `factor`, in the same metre."""
+        return self.replace(onsets=self.onsets * factor, durations=self.durations * factor)
+
+    def excerpt(self, start: int = 0, stop: int | None = None) -> "Melody":
+        """Notes ``start:stop``. They keep their places in the bar; empty leading bars vanish."""
+        part = slice(start, stop)
+        onsets = self.onsets[part]
+        bar = bar_length(self.metre) if self.metre else 1.0
+        return self.replace(
+            pitches=self.pitches[part],
+            onsets=onsets - (onsets[:1] + 1e-9) // bar * bar,
+            durations=self.durations[part],
+            spelling=self.spelling and self.spelling[part],
+        )
+
+    def _arguments(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Melody.__annotations__} | {
+            "meta": dict(self.meta)
+        }
+
+    def __len__(self) -> int:
+        return len(self.pitches)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Melody):
+            return NotImplemented
+        return (self.id, self.fingerprint, self.metre, self.key) == (
+            (other.id, other.fingerprint, other.metre, other.key)
+        ) and np.array_equal(to_ticks(self.durations), to_ticks(other.durations))
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.fingerprint))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A Melody cannot be changed. Use melody.replace({name}=...).")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Melody, **self._arguments()), ()
+
+    def __repr__(self) -> str:
+        return f"<Melody {self.id!r}: {len(self)} notes>"
+
+
+def _frozen(array: Any) -> Any:
+    array.flags.writeable = False
+    return array
+
+
+def _numbers(what: str, values: ArrayLike, count: int | None = None) -> Floats:
+    try:
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        array = np.empty(())
+    if array.ndim != 1:
+        raise MelsimError(f"{what} must be a list of numbers.")
+    if count is not None and len(array) != count:
+        raise MelsimError(f"there are {count} pitches but {len(array)} {what}. Give one per note.")
+    return array
+
+
+def _require(holds: Any, values: Floats, complaint: str, first_note: int = 1) -> None:
+    if not holds.all():
+        index = int(holds.argmin())
+        raise MelsimError(f"note {index + first_note} {complaint.format(values[index])}")
+
+
+def _checked_notes(
+    pitches: ArrayLike, onsets: ArrayLike, durations: ArrayLike | None
+) -> dict[str, Any]:
+    p = _numbers("pitches", pitches)
+    if not 0 < len(p) <= MAX_NOTES:
+        raise MelsimError(f"it has {len(p):,} notes, and a melody must have 1 to {MAX_NOTES:,}.")
+    is_midi = (p >= 0) & (p <= 127) & (p == np.rint(p))
+    _require(is_midi, p, "has pitch {:g}. Use whole MIDI numbers from 0 to 127.")
+    t = _numbers("onsets", onsets, len(p))
+    limit = f"{MAX_CROTCHETS:,} crotchets"
+    _require(np.abs(t) <= MAX_CROTCHETS, t, f"has onset {{:g}}. Use a number, up to {limit}.")
+    gaps = t[1:] - t[:-1]
+    _require(gaps > 0, t[1:], "starts at {:g}, no later than the note before. Onsets must rise.", 2)
+    if durations is None:
+        d = np.append(gaps, gaps[-1] if len(gaps) else 1.0)
+    else:
+        d = _numbers("durations", durations, len(p))
+        is_length = (d > 0) & (d <= 2 * MAX_CROTCHETS)
+        _require(is_length, d, f"has duration {{:g}}. Use a number above 0, up to {limit}.")
+    return {"pitches": _frozen(p.astype(np.int64)), "onsets": _frozen(t), "durations": _frozen(d)}
+
+
+def _checked_metre(metre: Metre | str) -> Metre:
+    if isinstance(metre, str):
+        match = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", metre)
+        metre = (int(match[1]), int(match[2])) if match else metre
+    if not isinstance(metre, tuple | list) or len(metre) != 2:
+        raise MelsimError(f"{metre!r} is not a metre. Write it like '3/4' or (3, 4).")
+    beats, unit = (whole_number("each part of a metre", part, 1) for part in metre)
+    return beats, unit
+
+
+_pitch_class = functools.lru_cache(maxsize=256)(pitch_class_of)
+
+
+def _checked_names(spelling: Sequence[str], pitches: Ints) -> tuple[str, ...]:
+    names = tuple(spelling)
+    classes = _numbers("note names", list(map(_pitch_class, names)), len(pitches))
+    _require(classes == pitches % 12, pitches * 1.0, "has a name that does not spell pitch {:g}.")
+    return names

@@ -1,0 +1,104 @@
+"""Compiling, threading and progress: how every long computation in melsim runs."""
+
+import functools
+import hashlib
+import inspect
+import logging
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import FunctionCache
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+_FINGERPRINTS: dict[str, str] = {}
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """A hash of the function's module and of the modules whose compiled functions it imports."""
+    module = function.__module__
+    if module not in _FINGERPRINTS:
+        imported = {
+            value.py_func.__module__
+            for value in function.__globals__.values()
+            if numba.extending.is_jitted(value)
+        }
+        others = "".join(_FINGERPRINTS.get(name, "") for name in sorted(imported))
+        source = Path(inspect.getfile(function)).read_bytes()
+        _FINGERPRINTS[module] = hashlib.sha256(source + others.encode()).hexdigest()
+    return _FINGERPRINTS[module]
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("melsim").warning(
+        "melsim is compiling its fast code for this computer. This takes up to half a minute, once."
+    )
+
+
+class _Cache(FunctionCache):
+    """numba's disk cache, made to notice changes in other modules and to survive damage."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._sources = _fingerprint(function)
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return (*super()._index_key(sig, codegen), self._sources)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            loaded = super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            self.flush()
+            loaded = None
+        if loaded is None:
+            _announce_compiling()
+        return loaded
+
+
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Decorator: compile with numba, release the GIL and keep the machine code on disk."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher._cache = _Cache(function)
+        return dispatcher
+
+    return decorate
+
+
+def thread_count() -> int:
+    """How many threads to use: one for each core, or ``NUMBA_NUM_THREADS``."""
+    return int(os.environ.get("NUMBA_NUM_THREADS") or vars(numba.config)["NUMBA_NUM_THREADS"])
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="melsim")
+
+
+def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> list[T]:
+    """Call `work` on consecutive slices of ``range(count)`` in threads; return its results.
+
+    `grain` is the fewest items worth a thread. The slices depend on the number of threads, so
+    `work` must treat each item alone. It must not itself call `in_threads`.
+    """
+    threads = thread_count()
+    pieces = min(count // grain, 8 * threads)
+    if pieces < 2 or threads == 1:
+        return [work(slice(0, count))]
+    pieces = pieces // threads * threads or pieces
+    slices = [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]
+    return list(_pool(threads, os.getpid()).map(work, slices))
+
+
+def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
+    """Iterate, with a progress bar on standard error once two seconds have passed."""
+    return tqdm(items, desc=what, total=total, delay=2, leave=False, mininterval=0.5)

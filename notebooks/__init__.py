@@ -1,0 +1,1 @@
+"""The lessons, which `melsim lab` copies to a working folder."""

@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -100,5 +101,6 @@ def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> li
 
 
 def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
-    """Iterate, with a progress bar on standard error once two seconds have passed."""
-    return tqdm(items, desc=what, total=total, delay=2, leave=False, mininterval=0.5)
+    """Iterate, with a progress bar in a terminal or notebook once two seconds have passed."""
+    disable = False if "ipykernel" in sys.modules else None  # None hides it from pipes and logs
+    return tqdm(items, what, total, leave=False, mininterval=0.5, disable=disable, delay=2)

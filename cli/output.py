@@ -1,0 +1,53 @@
+"""What the commands share: options for reading melodies, and printing tables and notices."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.reading.tables import to_csv
+
+MELODIES_HELP = "files, folders, patterns such as '*.mid', or a data set such as 'examples'"
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--part", help="the part or track to read, by name or number from 1 (default: the melody)"
+    )
+    parser.add_argument(
+        "--repeats",
+        choices=["written", "unfold"],
+        default="written",
+        help="leave repeats as written (the default), or play them out",
+    )
+
+
+def load_melodies(sources: str | Sequence[str], arguments: argparse.Namespace) -> ms.Collection:
+    """Read files, or a data set named in their place, and print the notices."""
+    sources = [sources] if isinstance(sources, str) else list(sources)
+    options = {"part": arguments.part, "repeats": arguments.repeats}
+    named = [name for name in sources if name in ms.datasets.names() and not Path(name).exists()]
+    files = [source for source in sources if source not in named]
+    tunes = ms.load(files, **options) if files else ms.Collection([])
+    for name in named:
+        tunes += ms.datasets.load(name, **options)
+    print_notices(tunes.notices)
+    return tunes
+
+
+def print_notices(notices: pd.DataFrame) -> None:
+    for source, place, name, _, message in notices.itertuples(index=False):
+        where = ", ".join(filter(None, [source, place, name and f"melody {name!r}"]))
+        print(f"notice: {where}: {message}" if where else f"notice: {message}", file=sys.stderr)
+
+
+def print_table(table: pd.DataFrame, *, index: bool | None = None) -> None:
+    """Write a table to standard output as CSV, in UTF-8 on every system."""
+    sys.stdout.flush()
+    data = memoryview(to_csv(table, index=index).encode(errors="replace"))
+    while data:
+        data = data[sys.stdout.buffer.write(data) :]
+    sys.stdout.buffer.flush()

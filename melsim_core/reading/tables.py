@@ -1,0 +1,305 @@
+"""Tables as people save them, read as rows of text; and tables written safely as CSV."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median_low
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import MelsimError, Notice, listing, one_of
+from .files import File, FileLike, damaged, open_file, open_zip
+
+TableLike = FileLike | pd.DataFrame
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", ".", "?"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
+_FRACTION = re.compile(r"([+-]?)(?:(\d{1,15}) +)?(\d{1,15}) */ *(\d{1,15})")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# Where a spreadsheet could see a formula begin. Some split cells at semicolons and tabs.
+_FORMULA = re.compile(r"(^|[;\t])(?='* *[=+\-@\r\n])")
+_GUARDED_FORMULA = re.compile(r"(^|[;\t])'(?='* *[=+\-@\r\n])")
+
+
+class Row(NamedTuple):
+    line: int  # as the user's editor or spreadsheet numbers it
+    cells: list[str]
+
+
+@dataclass
+class Table:
+    """Trimmed text, without empty rows or columns. No row is shorter than the header."""
+
+    name: str
+    header: list[str]
+    rows: list[Row]
+    above: list[Row] = field(default_factory=list)  # titles above the header
+    notices: list[Notice] = field(default_factory=list)
+    separator: str = ""
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of `names` that is present, ignoring case and punctuation."""
+        headings = [plain(heading) for heading in self.header]
+        for name in map(plain, names):
+            if headings.count(name) > 1:
+                raise self.error(f"two columns are called {name!r}. Rename or delete one.")
+            if name in headings:
+                return headings.index(name)
+        return None
+
+    def require(self, *names: str) -> int:
+        """As `find`, but a missing column is an error."""
+        if (column := self.find(*names)) is None:
+            raise self.error(
+                f"no column is called {names[0]!r}; the headings are {listing(self.header)}. "
+                f"Head the right column with one of {listing(names, 4)}."
+            )
+        return column
+
+    def texts(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
+
+    def numbers(self, column: int, *, missing: bool = False) -> Floats:
+        """A column as numbers. With `missing`, cells such as "" and "NA" are NaN, not errors."""
+        texts = self.texts(column)
+        values = {text: parse_number(text) for text in dict.fromkeys(texts)}
+        numbers = [text for text, value in values.items() if value is not None]
+        sure = [text for text in numbers if not _THOUSANDS.fullmatch(text)]
+        comma = any("," in text for text in sure)
+        point = any("." in text for text in sure)
+        if comma != point:  # the other mark may then separate thousands
+            doubtful = "." if comma else ","
+        else:
+            doubtful = "" if self.separator == ";" else ","
+        for text, value in values.items():
+            if value is None and not (missing and text.lower() in MISSING):
+                problem = f"has {text!r:.40}, not a number" if text else "is empty"
+                advice = "Write a number such as 2, 1.5 or 1/3."
+            elif doubtful and doubtful in text and _THOUSANDS.fullmatch(text):
+                problem = f"has {text!r}, which can be read in two ways"
+                advice = f"Write {text.replace(doubtful, '')} or {text}0."
+            else:
+                continue
+            heading = repr(self.header[column]) if self.header else column + 1
+            raise self.error(f"column {heading} {problem}. {advice}", self.rows[texts.index(text)])
+        return np.array([values[text] for text in texts], dtype=np.float64)
+
+    def error(self, message: str, row: Row | None = None) -> MelsimError:
+        """An error that names the file, and the line of `row`."""
+        return MelsimError(f"{self.name}{f', line {row.line}' if row else ''}: {message}")
+
+
+def plain(heading: str) -> str:
+    """A heading without case, spaces or punctuation: "Melody ID" is "melodyid"."""
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def parse_number(text: str) -> float | None:
+    """The value of "1.5", "1,5", "3/2" or "1 1/2", or None if `text` is not a number."""
+    text = text.replace("−", "-")
+    if len(text) < 400 and _NUMBER.fullmatch(text):
+        return value if math.isfinite(value := float(text.replace(",", "."))) else None
+    if (match := _FRACTION.fullmatch(text)) and int(match[4]):
+        size = (int(match[2] or 0) * int(match[4]) + int(match[3])) / int(match[4])
+        return -size if match[1] == "-" else size
+    return None
+
+
+def read_table(
+    source: TableLike, *, expect: Iterable[str] = (), header: bool = True, sheet: str | None = None
+) -> Table:
+    """Read CSV, TSV or Excel, from a path or a ``(name, bytes)`` pair; or take a DataFrame.
+
+    `expect` lists headings that the table may have. They help to find the header, the separator
+    and the sheet; failing them, the header is the first row about as full as those below it.
+    With ``header=False`` every row is data, and rows keep their own lengths.
+
+    >>> table = read_table(("t.csv", b"My tunes\\n\\nID;Mean Rating\\n007;1,5"))
+    >>> table.texts(0), table.numbers(table.require("mean_rating")).tolist(), table.rows[0].line
+    (['007'], [1.5], 4)
+    """
+    expected = set(map(plain, expect))
+    if isinstance(source, pd.DataFrame):
+        frame = source.reset_index(allow_duplicates=True) if _has_labels(source) else source
+        headings = [_cell_text(name) for name in frame.columns]
+        rows = _filled(enumerate(frame.itertuples(index=False, name=None), 1))
+        table = Table("the table", headings if header else [], rows)
+    else:
+        file = open_file(source)
+        if file.data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+            table = _read_workbook(file, expected, sheet)
+        else:
+            table = _read_text(file, expected)
+        used = sorted({k for row in table.rows for k, cell in enumerate(row.cells) if cell})
+        if used and len(used) <= used[-1]:
+            table.rows = [
+                Row(line, [cells[k] for k in used if k < len(cells)]) for line, cells in table.rows
+            ]
+        if header and table.rows:
+            k = _header_index(table.rows, expected)
+            table.above, table.header = table.rows[:k], table.rows[k].cells
+            table.rows = table.rows[k + 1 :]
+    if not table.rows:
+        raise table.error("it has no rows of data. Check that this is the right file.")
+    _square(table)
+    return table
+
+
+def _square(table: Table) -> None:
+    """Pad short rows, and refuse long ones, whose cells may have slipped a column."""
+    width = len(table.header)
+    for row in table.rows if width else ():
+        if len(row.cells) > width and table.separator:
+            raise table.error(
+                f"this row has {len(row.cells)} cells but there are {width} headings. Give every "
+                f"column a heading, and put quotes round any cell that contains "
+                f"{table.separator!r}.",
+                row,
+            )
+    if width:
+        width = max(width, *(len(row.cells) for row in table.rows))
+        if width * len(table.rows) > 50_000_000:
+            raise table.error("it has more than 50 million cells. Split it into smaller files.")
+        for cells in (table.header, *(row.cells for row in table.rows)):
+            cells += [""] * (width - len(cells))
+
+
+def _matches(cells: Iterable[str], expected: set[str]) -> int:
+    return len(expected.intersection(map(plain, cells)))
+
+
+def _header_index(rows: list[Row], expected: set[str]) -> int:
+    fill = [sum(map(bool, row.cells)) for row in rows[:200]]
+    full = max(median_low(fill[len(fill) // 2 :]) - 1, min(2, max(fill)))
+    return max(
+        range(min(len(rows), 50)),
+        key=lambda k: (fill[k] > 1 and _matches(rows[k].cells, expected), fill[k] >= full),
+    )
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return (_GUARDED_FORMULA.sub(r"\1", value) if "'" in value else value).strip()
+    if value is None or pd.isna(value) is True:
+        return ""
+    return str(value).removesuffix(".0")
+
+
+def _filled(lines: Iterable[tuple[int, Iterable[Any]]]) -> list[Row]:
+    """Rows of text, without empty rows or empty cells at their ends."""
+    rows = []
+    for line, values in lines:
+        cells = list(map(_cell_text, values))
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append(Row(line, cells))
+    return rows
+
+
+def _separator(text: str, expected: set[str]) -> str:
+    sample = re.sub(r'"([^"]*)"', lambda match: plain(match[1]), text[:200_000])
+    lines = [line for line in sample.splitlines() if line.strip()][:200]
+
+    def fit(separator: str) -> tuple[bool, bool, bool]:
+        is_headed = any(_matches(line.split(separator), expected) > 1 for line in lines[:50])
+        count = 0 if separator == " " else sum(separator in line for line in lines)
+        return is_headed, 2 * count > len(lines), count > 0 or separator == ","
+
+    return max("\t;,| ", key=fit)
+
+
+def _read_text(file: File, expected: set[str]) -> Table:
+    text = file.text
+    if "\0" in text:
+        raise damaged(file.name, "a CSV or Excel table")
+    if declared := re.match(r'"?sep=([^"\r\n])"?.*', text, re.IGNORECASE):
+        text = text[declared.end() :]
+    separator = declared[1] if declared else _separator(text, expected)
+    lines = io.StringIO(text + "\n\n\n", newline=None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    table = Table(file.name, [], [], separator=separator)
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        row, line = Row(1, []), 1
+        try:
+            for cells in reader:
+                yield (row := Row(line, cells))
+                line = reader.line_num + 1
+        except csv.Error:
+            row = Row(line, ["too long"])
+        if row.cells:  # the empty lines added above were swallowed by a quotation
+            raise table.error('a quotation mark (") is never closed. Close or delete it.', row)
+
+    table.rows = _filled(numbered())
+    return table
+
+
+def _sheets(file: File) -> dict[str, list[Row]]:
+    if file.data.startswith(b"PK"):
+        import openpyxl
+
+        open_zip(file)
+        sheets = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
+        for sheet in sheets.worksheets:
+            sheet.reset_dimensions()
+        return {sheet.title: _filled(enumerate(sheet.values, 1)) for sheet in sheets.worksheets}
+    frames = pd.read_excel(io.BytesIO(file.data), None, header=None, dtype=object, na_filter=False)
+    return {name: _filled(enumerate(frame.to_numpy(), 1)) for name, frame in frames.items()}
+
+
+def _read_workbook(file: File, expected: set[str], sheet: str | None) -> Table:
+    try:
+        sheets = {name: rows for name, rows in _sheets(file).items() if rows}
+    except MelsimError:
+        raise
+    except Exception:  # the libraries raise many kinds of error on a damaged workbook
+        raise damaged(file.name, "an Excel workbook") from None
+
+    def fit(name: str) -> tuple[int, bool]:
+        top = sheets[name][:50]
+        return max(_matches(row.cells, expected) for row in top), len(top[-1].cells) > 1
+
+    chosen = one_of("sheet", sheet, sheets) if sheet else max(sheets, key=fit, default="")
+    table = Table(file.name, [], sheets.get(chosen, []))
+    if len(sheets) > 1 and not sheet:
+        message = f"Of the sheets {listing(sheets)}, only {chosen!r} was read."
+        table.notices.append(Notice(file.name, f"sheet {chosen}", "", "chosen", message))
+    return table
+
+
+def _has_labels(frame: pd.DataFrame) -> bool:
+    """Whether the index says more than which row is which."""
+    return any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+
+
+def _guard(value: Any) -> Any:
+    if isinstance(value, str) and not _NUMBER.fullmatch(value[:400]):
+        return _FORMULA.sub(r"\1'", value)
+    return value
+
+
+def to_csv(frame: pd.DataFrame, *, index: bool | None = None) -> str:
+    """A DataFrame as CSV, in which no text can run as a spreadsheet formula.
+
+    Such text gets an apostrophe in front, which `read_table` removes. The index is written unless
+    it merely numbers the rows.
+
+    >>> print(to_csv(pd.DataFrame({"title": ["=1+1"], "interval": [-2]})), end="")
+    title,interval
+    '=1+1,-2
+    """
+    safe = frame.rename(index=_guard, columns=_guard)
+    for axis in (safe.index, safe.columns):
+        axis.names = [_guard(name) for name in axis.names]
+    kinds: Sequence[Any] = safe.dtypes.tolist()
+    for k, kind in enumerate(kinds):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(k, np.fromiter(map(_guard, safe.iloc[:, k]), object, len(safe)))
+    return safe.to_csv(index=_has_labels(frame) if index is None else index, lineterminator="\n")

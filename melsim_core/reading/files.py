@@ -63,6 +63,20 @@ def open_zip(file: File) -> zipfile.ZipFile:
     return archive
 
 
+def unzip(file: File) -> list[File]:
+    """The files in a zipped file."""
+    try:
+        archive = open_zip(file)
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        return [
+            File(member.filename, archive.open(member).read(member.file_size)) for member in members
+        ]
+    except MelsimError:
+        raise
+    except Exception:  # each method of compression has its own errors
+        raise damaged(file.name, "a zipped file") from None
+
+
 def damaged(name: str, format: str) -> MelsimError:
     return MelsimError(
         f"{name}: this is not {format}, or it is damaged. Open it in the program that made it, "

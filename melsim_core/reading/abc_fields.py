@@ -1,0 +1,51 @@
+"""The values of ABC's K:, L: and M: fields."""
+
+import re
+
+from ..keys import Key
+from ..melody import Metre
+from .score import Unreadable, signature
+
+ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
+_KEY = re.compile(
+    r"([A-G][#b♯♭]?|[a-g][#b]?(?=m|dor|phr|lyd|aeo|loc|ion|\s|$))\s*"
+    r"((?i:(?:maj|min|ion|dor|phr|lyd|mix(?=\w*(?!\w*=))|aeo|loc)[a-z]*|m(?![a-z])))?(?![A-Za-z])"
+)
+_CLEF = re.compile(r"(?i)\w+=|treble|bass|alto|tenor|baritone|perc|none|[=^_]|$")
+
+
+def read_key(text: str, place: str) -> tuple[Key | None, dict[str, int]] | None:
+    """The key, and how each letter is altered; or None if the field only sets a clef."""
+    if text[:2] in ("HP", "Hp"):  # the Highland pipes
+        return Key(2, "mixolydian"), signature(2)
+    if match := _KEY.match(text):
+        key = Key.parse(f"{match[1].capitalize()} {match[2] or 'major'}")
+        rest = text[match.end() :]
+        altered = signature(0 if "exp" in rest else key.sharps)
+    elif not _CLEF.match(text):
+        raise Unreadable(f"K:{text:.30} is not a key. Write it like K:G, K:F#m or K:Ddor.", place)
+    elif text[:4].lower() in ("", "none") or text[0] in "=^_":
+        key, rest, altered = None, text, signature(0)
+    else:
+        return None
+    for sign, letter in re.findall(
+        r"(\^\^?|__?|=)([A-Ga-g])", re.sub(r"\b\w\w+=\S*", "", rest[:200])
+    ):
+        altered[letter.upper()] = ACCIDENTALS[sign]
+    return key, altered
+
+
+def read_metre(text: str) -> Metre | None:
+    """The metre, or None for free metre and anything else."""
+    text = text[:40].replace(" ", "").upper()
+    if match := re.match(r"\(?(\d{1,3}(?:\+\d{1,3})*)\)?/(\d{1,3})(?!\d)", text):
+        beats, unit = sum(map(int, match[1].split("+"))), int(match[2])
+        return (beats, unit) if beats and unit else None
+    return {"C": (4, 4), "C|": (2, 2)}.get(text)
+
+
+def read_unit(text: str, place: str) -> float:
+    """The unit note length in crotchets."""
+    if match := re.fullmatch(r"([1-9]\d{0,2})(?: */ *([1-9]\d{0,2}))?", text):
+        return 4 * int(match[1]) / int(match[2] or 1)
+    raise Unreadable(f"L:{text:.30} is not a note length. Write it like L:1/8.", place)

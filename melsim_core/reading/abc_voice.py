@@ -1,0 +1,189 @@
+"""One voice of an ABC tune: its notes, rests, chords, tuplets and barlines."""
+
+import functools
+import re
+from dataclasses import dataclass, field
+
+from ..melody import bar_length
+from .abc_fields import ACCIDENTALS
+from .score import EPSILON, Note, Part, Unreadable, signature, spelt
+
+_TUPLET_TIME = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
+_OTHER_OCTAVE = "An accidental was applied only in its own octave, as in staff notation."
+
+
+@functools.lru_cache(maxsize=1024)
+def multiple(text: str) -> float:
+    """The value of a length such as "3", "/" or "3/2"; 0 if it has none."""
+    match = re.fullmatch(r"(\d{0,6})(/{0,8})(\d{0,4})", text)
+    if not match or int(match[3] or 1) == 0:
+        return 0
+    return int(match[1] or 1) / (int(match[3] or 2) * 2 ** (len(match[2]) - 1) if match[2] else 1)
+
+
+@dataclass
+class Voice:
+    part: Part = field(default_factory=Part)
+    unit: float = 0.0  # 0 until an L: field or the end of the header sets it
+    altered: dict[str, int] = field(default_factory=lambda: signature(0))
+    carry: str = "octave"  # how far accidentals reach: "not", "octave" or "pitch"
+    shifts: dict[str, int] = field(default_factory=dict)  # semitones from written to sounding
+    is_drum: bool = False
+    place: str = ""
+    time: float = 0.0
+    in_grace: bool = False
+    chord: list[Note] | None = None  # the notes since "["
+    _reached: float = 0.0  # how far the bar had got before "&" went back to its start
+    _accidentals: dict[tuple[str, int], int] = field(default_factory=dict)
+    _tied: dict[tuple[str, int], int] = field(default_factory=dict)
+    _last: list[Note] = field(default_factory=list)  # the latest note or chord
+    _last_written: dict[tuple[str, int], int] = field(default_factory=dict)
+    _last_length: float = 0.0
+    _broken: float = 1.0
+    _tuplets: list[list[float]] = field(default_factory=list)  # each ratio, and notes to come
+    _in_repeat: bool = False
+
+    def note(self, accidental: str, letter: str, marks: str, length: str) -> None:
+        octave = 4 + (letter >= "a") + (marks.count("'") - marks.count(",") if marks else 0)
+        position = (letter := letter.upper()), octave
+        if accidental:
+            sharps = ACCIDENTALS[accidental]
+            if self.carry != "not":
+                self._accidentals[position if self.carry == "octave" else (letter, 0)] = sharps
+        elif position in self._tied:
+            sharps = self._tied[position]
+        else:
+            sharps = self._carried(position) if self._accidentals else self.altered[letter]
+        if self.in_grace:
+            self.part.drop_grace(self.place)
+            return
+        pitch, fifths = spelt(letter, sharps, octave)
+        if self.shifts:
+            shift = sum(self.shifts.values())
+            pitch, fifths = pitch + shift, fifths + (7 * shift + 5) % 12 - 5
+        note = Note(self.time, self.unit * self._multiple(length), pitch, fifths, self.place)
+        if not self.is_drum:
+            self.part.add(note)
+        if self.chord is None:
+            self._last_written = {position: sharps}
+            self._advance([note], note.duration)
+        else:
+            self._last_written[position] = sharps
+            self.chord.append(note)
+
+    def _carried(self, position: tuple[str, int]) -> int:
+        letter = position[0]
+        sharps = self._accidentals.get(position, self._accidentals.get((letter, 0)))
+        if sharps is not None:
+            return sharps
+        sharps = self.altered[letter]
+        if any(other == letter and n != sharps for (other, _), n in self._accidentals.items()):
+            self.part.remark("chosen", _OTHER_OCTAVE, self.place)
+        return sharps
+
+    def _multiple(self, length: str) -> float:
+        if value := multiple(length):
+            return value
+        message = f"{length!r:.20} is not a note length. Write it like A2, A/2 or A3/2."
+        raise Unreadable(message, self.place)
+
+    def _advance(self, notes: list[Note], length: float, scale: float = 1.0) -> None:
+        scale *= self._broken
+        if self._tuplets:
+            for tuplet in self._tuplets:
+                scale *= tuplet[0]
+                tuplet[1] -= 1
+            self._tuplets = [tuplet for tuplet in self._tuplets if tuplet[1] > 0]
+        if scale != 1:
+            for note in notes:
+                note.duration *= scale
+        self._last, self._last_length, self._broken = notes, length * scale, 1.0
+        self.time += self._last_length
+        if self._tied:
+            self._tied = {}
+
+    def rest(self, letter: str, length: str) -> None:
+        metre = self.part.bars[-1].metre
+        unit = self.unit if letter in "zx" else bar_length(metre or (4, 4))
+        if self.chord is None and not self.in_grace:
+            self._last_written = {}
+            self._advance([], unit * self._multiple(length))
+
+    def open_chord(self) -> None:
+        if self.chord is None and not self.in_grace:
+            self.chord, self._last_written = [], {}
+
+    def close_chord(self, length: str = "") -> None:
+        notes, self.chord = self.chord, None
+        if notes:
+            step = notes[0].duration  # a chord lasts as long as its first note
+            for note in notes:
+                note.duration = min(note.duration, step)
+            self._advance(notes, step, self._multiple(length))
+            if any(note.tied for note in notes):
+                self._tied = dict(self._last_written)
+
+    def tie(self) -> None:
+        if self.chord:
+            self.chord[-1].tied = True
+        elif not self.in_grace:
+            for note in self._last:
+                note.tied = True
+            self._tied = dict(self._last_written)
+
+    def broken_rhythm(self, signs: str) -> None:
+        if self.in_grace or self.chord is not None or self._broken != 1:
+            return
+        short = 0.5 ** len(signs)
+        first, self._broken = (2 - short, short) if signs[0] == ">" else (short, 2 - short)
+        for note in self._last:
+            note.duration *= first
+        self.time += self._last_length * (first - 1)
+        self._last_length *= first
+
+    def tuplet(self, text: str) -> None:
+        p, q, r = (int(number or 0) for number in (text + "::").split(":")[:3])
+        metre = self.part.bars[-1].metre
+        is_compound = metre and metre[0] > 3 and metre[0] % 3 == 0
+        if p > 1 and not self.in_grace:
+            time = q or _TUPLET_TIME.get(p, 3 if is_compound else 2)
+            self._tuplets = [*self._tuplets[-2:], [time / p, r or p]]
+
+    def overlay(self) -> None:
+        self._reached, self.time = max(self._reached, self.time), self.part.bars[-1].start
+
+    def barline(self, text: str) -> None:
+        if self.in_grace or self.chord is not None:
+            self.part.remark("chosen", "An open bracket was closed at the barline.", self.place)
+            self.in_grace = False
+            self.close_chord()
+        self.time = max(self.time, self._reached)
+        self.part.barline(self.time)
+        self._accidentals = {}
+        if text == "|":
+            return
+        if text[0] == ":":
+            colons = len(text) - len(text.lstrip(":"))
+            self.part.close_repeat(2 if colons == len(text) else colons + 1)
+            self._in_repeat = False
+        # A repeat with no opening sign goes back to the latest double bar.
+        if text[-1] == ":" or (len(text) > 1 and not self._in_repeat and text[0] != ":"):
+            self.part.bars[-1].opens = True
+            self._in_repeat = text[-1] == ":"
+
+    def ending(self, text: str) -> None:
+        self.barline("|")
+        spans = [[int(n) for n in span.split("-")] for span in text.split(",")]
+        bar = self.part.bars[-1]
+        bar.ending = tuple(sorted({n for span in spans for n in range(span[0], span[-1] + 1)}))
+        bar.opens, self._in_repeat = False, bar.ending == (1,)
+
+    def end_line(self) -> None:
+        """Some collections leave out the barline at the end of a line."""
+        bar = self.part.bars[-1]
+        if bar.metre and abs(self.time - bar.start - bar_length(bar.metre)) < EPSILON:
+            self.barline("|")
+        elif self.in_grace or self.chord is not None:
+            self.part.remark("chosen", "An open bracket was closed at the line's end.", self.place)
+            self.in_grace = False
+            self.close_chord()

@@ -1,0 +1,238 @@
+"""From files, folders and typed text to a collection."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import Any
+
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import MelsimError, Notice, one_of
+from ..melody import Melody
+from . import abc, kern, midi, mtc, musicxml, note_names, note_tables, pae
+from .files import File, FileLike, open_file, unzip
+from .rules import to_melody
+from .score import Piece, Unreadable
+
+Source = FileLike | pd.DataFrame
+Reader = Callable[[File], Iterable[Piece]]
+
+
+def _read_typed(file: File) -> Iterable[Piece]:
+    listed = note_names.read_list(file.text, PurePath(file.name).stem)
+    return [listed] if listed else abc.read(file)
+
+
+def _read_plain_text(file: File) -> Iterable[Piece]:
+    listed = note_names.read_list(file.text, PurePath(file.name).stem)
+    return [listed] if listed else note_tables.read(file)
+
+
+READERS: dict[str, Reader] = {
+    ".abc": abc.read,
+    **dict.fromkeys([".mid", ".midi", ".kar"], midi.read),
+    **dict.fromkeys([".musicxml", ".mxl", ".xml"], musicxml.read),
+    **dict.fromkeys([".krn", ".kern"], kern.read),
+    ".pae": pae.read,
+    **dict.fromkeys([".csv", ".tsv", ".mcsv", ".xlsx", ".xls"], note_tables.read),
+    ".txt": _read_plain_text,
+    **dict.fromkeys([".jsonl", ".gz"], mtc.read),
+}
+SUFFIXES = (*READERS, ".zip")
+# What gives a format away, whatever the file is called.
+_SIGNS: dict[bytes, Reader] = {
+    rb"\A(RIFF.{16})?MThd": midi.read,
+    rb"\A\s*(\xef\xbb\xbf)?<(?s:.*)<score-(part|time)wise": musicxml.read,
+    rb"(^|\t|\xbf)\*\*kern\s": kern.read,
+    rb'^@data:|\A\s*\{[^{]*"data"\s*:': pae.read,
+    rb"(^|\xbf)X: *\d+\s*$(?s:.*)^K:|^K: *[A-G]\w*\s*\n.*\|": abc.read,
+}
+
+
+def _reader(file: File) -> Reader | None:
+    head = file.data[:4000]
+    if head.startswith(b"PK\3\4"):
+        if b"xl/workbook" in file.data:
+            return note_tables.read
+        if b"META-INF/container.xml" in file.data:
+            return musicxml.read
+    else:
+        for sign, reader in _SIGNS.items():
+            if re.search(sign, head, re.MULTILINE):
+                return reader
+    return READERS.get(PurePath(file.name).suffix.lower())
+
+
+class Loader:
+    """Gathers melodies and notices. Whatever cannot be read becomes a notice."""
+
+    def __init__(self, part: int | str | None, repeats: str) -> None:
+        self.part = part
+        self.repeats = one_of("way to read repeats", repeats, ["written", "unfold"])
+        self.melodies: list[Melody] = []
+        self.notices: list[Notice] = []
+
+    def add_pieces(self, source: str, read: Callable[[], Iterable[Piece]]) -> None:
+        try:
+            for piece in read():
+                try:
+                    melody, notices = to_melody(piece, source, self.part, self.repeats)
+                except Unreadable as error:
+                    self.skip(source, error, piece.id)
+                else:
+                    self.melodies.append(melody)
+                    self.notices += notices
+        except MelsimError as error:
+            self.skip(source, error)
+
+    def add_file(self, source: FileLike, *, in_zip: bool = False) -> None:
+        def read() -> Iterable[Piece]:
+            file = open_file(source)
+            if not file.data.strip():
+                raise Unreadable("this file is empty. Save or copy it again.")
+            if not file.name.lower().endswith(".zip") and (reader := _reader(file)):
+                return reader(file)
+            if in_zip or not file.name.lower().endswith(".zip"):
+                raise Unreadable(_UNKNOWN_FORMAT)
+            for member in sorted(unzip(file), key=lambda member: _natural(member.name)):
+                if not _is_hidden(PurePath(member.name)):
+                    self.add_file((f"{file.name}/{member.name}", member.data), in_zip=True)
+            return []
+
+        self.add_pieces(str(source[0] if isinstance(source, tuple) else source), read)
+
+    def skip(self, source: str, error: MelsimError, name: str = "") -> None:
+        match = re.match(rf"(?s)(?:{re.escape(source)}(?:, (line \d+))?: )?(.*)", str(error))
+        assert match
+        place, message = getattr(error, "place", match[1] or ""), match[2]
+        self.notices.append(
+            Notice(source, place, name, "skipped", message[:1].upper() + message[1:])
+        )
+
+    def collection(self) -> Collection:
+        """What was read, or an error that gives the causes if nothing was."""
+        if self.melodies:
+            return Collection(self.melodies, self.notices)
+        causes = [
+            f"{', '.join(filter(None, [notice.source, notice.place]))}: {notice.message}"
+            for notice in self.notices[:5]
+        ]
+        if len(causes) == 1:
+            raise MelsimError(causes[0])
+        rest = [f"... and {len(self.notices) - 5:,} more."] * (len(self.notices) > 5)
+        causes = causes or ["Give at least one file that holds a melody."]
+        raise MelsimError("\n".join(["No melody could be read.", *causes, *rest]))
+
+
+_UNKNOWN_FORMAT = (
+    "this is not a kind of file that melsim reads. Save it as MIDI, MusicXML, ABC, **kern, "
+    "Plaine & Easie or a table of notes (CSV or Excel)."
+)
+
+
+def _natural(name: object) -> list[Any]:
+    """A sort key that puts tune2 before tune10."""
+    pieces = re.split(r"([0-9]{1,18})", str(name).casefold())
+    return [[int(text) if k % 2 else text for k, text in enumerate(pieces)], str(name)]
+
+
+def _is_hidden(path: PurePath) -> bool:
+    return any(name.startswith((".", "~$", "__MACOSX")) for name in path.parts)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _is_hidden(PurePath(name))]
+        yield from (Path(parent, name) for name in names if not _is_hidden(PurePath(name)))
+
+
+def _expand(source: str | os.PathLike[str]) -> list[Path]:
+    """The files that a file name, folder name or pattern stands for."""
+    name = os.path.expanduser(source)
+    found = (
+        [name]
+        if os.path.exists(name)
+        else glob.glob(name, recursive=True)
+        if "\0" not in name
+        else []
+    )
+    if not found:
+        hint = (
+            "To read typed music, use ms.parse(text)."
+            if re.search(r"[\n|]", name)
+            else (f"Check the spelling; names are looked up from {Path.cwd()}.")
+        )
+        raise MelsimError(f"There is no file or folder {name!r:.200}. {hint}")
+    paths = {
+        path for each in map(Path, found) for path in (_files_in(each) if each.is_dir() else [each])
+    }
+    if not paths:
+        raise MelsimError(f"The folder {name!r} is empty. Put your melody files in it.")
+    return sorted(paths, key=_natural)
+
+
+def load(
+    source: Source | Iterable[Source], *, part: int | str | None = None, repeats: str = "written"
+) -> Collection:
+    """Read melodies from ABC, MIDI, MusicXML, **kern, Plaine & Easie, MCSV or note tables.
+
+    Parameters
+    ----------
+    source
+        A file, a folder (with its subfolders), a zip, a pattern such as ``"tunes/*.mid"``, a
+        ``(name, bytes)`` pair, a DataFrame of notes, or a list of these.
+    part
+        Which part or track to read, by name or by number from 1. By default, the melody.
+    repeats
+        "written" leaves repeats as they are written; "unfold" plays them out.
+
+    Whatever was chosen, dropped or rounded is in the result's ``notices``. So is a file that
+    cannot be read, unless nothing can: that is a `MelsimError`.
+
+    Examples
+    --------
+    >>> load(("air.abc", b"X:1\\nM:3/4\\nL:1/4\\nK:G\\nD|G2F|"))["air"].onsets.tolist()
+    [2.0, 3.0, 5.0]
+    """
+    from ..runtime import progress
+
+    loader = Loader(part, repeats)
+    is_pair = isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], _BINARY)
+    is_one = is_pair or isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
+    items: list[Any] = []
+    for item in [source] if is_one else source:  # type: ignore[union-attr]
+        items += _expand(item) if isinstance(item, str | os.PathLike) else [item]
+    for item in progress(items, "Reading") if len(items) > 20 else items:
+        if isinstance(item, pd.DataFrame):
+            loader.add_pieces("the table", lambda frame=item: note_tables.read(frame))  # type: ignore[misc]
+        else:
+            loader.add_file(item)
+    return loader.collection()
+
+
+_BINARY = bytes | bytearray | memoryview
+
+
+def parse(
+    text: str, *, id: str = "typed", part: int | str | None = None, repeats: str = "written"
+) -> Collection:
+    """Read typed music: ABC, with or without its header, or a list of note names or numbers.
+
+    **kern, Plaine & Easie fields and MusicXML are recognised too.
+
+    >>> parse("C4 E4 F#4")[0].pitches.tolist(), parse("K:D\\nDF A2|")[0].pitches.tolist()
+    ([60, 64, 66], [62, 66, 69])
+    """
+    loader = Loader(part, repeats)
+    file = open_file(("tune", str(text).encode(errors="replace")))
+
+    def read() -> Iterator[Piece]:
+        for piece in (_reader(file) or _read_typed)(file):
+            piece.id = id + piece.id.removeprefix("tune")
+            yield piece
+
+    loader.add_pieces("the typed text", read)
+    return loader.collection()

@@ -1,0 +1,79 @@
+"""MCSV 1 and 2, the note tables of SIMILE and MeloSpy. Time is read from bars and beats."""
+
+import re
+
+import numpy as np
+
+from ..arrays import Floats
+from ..melody import bar_length
+from .abc_fields import read_metre
+from .note_names import read_pitch
+from .score import MAX_EVENTS, Bar, Note, Part, Piece, too_long
+from .tables import Table
+
+_FIRST = ("takt", "beat", "ticks", "durtic")
+_SECOND = ("bar", "beat", "tatum", "division", "period", "duration", "beat_duration", "signature")
+HEADINGS = (*_FIRST, *_SECOND)
+
+
+def is_mcsv(table: Table) -> bool:
+    return table.find("takt", "tatum") is not None and table.find("ticks", "division") is not None
+
+
+def read(table: Table, name: str) -> Piece:
+    if len(table.rows) > MAX_EVENTS:
+        raise too_long()
+    part = Part()
+    timing = _first_version if table.find("takt") is not None else _second_version
+    onsets, durations, resolution = timing(table, part)
+    gaps = np.diff(onsets)
+    durations = np.where(durations > 0, durations, np.append(gaps, gaps[-1] if len(gaps) else 1))
+    texts = table.texts(table.require("pitch"))
+    for row, text, *times in zip(
+        table.rows, texts, onsets.tolist(), durations.tolist(), strict=True
+    ):
+        if not (pitch := read_pitch(text)):
+            raise table.error(f"{text!r:.30} is not a pitch. Write a MIDI number, 0 to 127.", row)
+        part.add(Note(times[0], max(times[1], resolution), *pitch, place=f"line {row.line}"))
+    return Piece(name, [part], timing="measured", resolution=resolution)
+
+
+def _numbers(table: Table, name: str, least: float = -1e9) -> Floats:
+    values = table.numbers(table.require(name))
+    if (wrong := (values < least) | (values > 1e9)).any():
+        row = int(wrong.argmax())
+        raise table.error(f"{name!r} cannot be {values[row]:g}. Correct it.", table.rows[row])
+    return values
+
+
+def _first_version(table: Table, part: Part) -> tuple[Floats, Floats, float]:
+    title = " ".join(cell for row in table.above for cell in row.cells)
+    match = re.search(r"(?i)signature:\s*(\d+/\d+)\W+ticks per beat:\s*([1-9]\d{0,5})", title)
+    if not match or not (metre := read_metre(match[1])):
+        raise table.error("MCSV must start with a line like 'Signature: 4/4, Ticks per Beat: 96'.")
+    part.bars[0].metre, beat, division = metre, 4 / metre[1], int(match[2])
+    bars, beats, ticks, lengths = (_numbers(table, name) for name in _FIRST)
+    onsets = ((bars - 1) * metre[0] + beats - 1 + ticks / division) * beat
+    return onsets, lengths / division * beat, 1.01 * beat / division
+
+
+def _second_version(table: Table, part: Part) -> tuple[Floats, Floats, float]:
+    bars, beats, tatums = (_numbers(table, name) for name in ("bar", "beat", "tatum"))
+    divisions, periods = _numbers(table, "division", 1), _numbers(table, "period", 1)
+    starts, lengths, runs = [], [], [Bar(0.0, None)]
+    first_bar = bars[0]
+    for row, bar, text in zip(
+        table.rows, bars, table.texts(table.require("signature")), strict=True
+    ):
+        if not (metre := read_metre(text.strip("\"'"))):
+            raise table.error(f"{text!r:.30} is not a signature. Write it like 3/4.", row)
+        start = runs[-1].start + (bar - first_bar) * bar_length(runs[-1].metre or metre)
+        if metre != runs[-1].metre:
+            runs.append(Bar(float(start), metre))
+            first_bar = bar
+        starts.append(start)
+        lengths.append(bar_length(metre))
+    part.bars = runs[1:]
+    beat = np.array(lengths) / periods
+    durations = _numbers(table, "duration") / _numbers(table, "beat_duration", 1e-6) * beat
+    return starts + (beats - 1 + (tatums - 1) / divisions) * beat, durations, 1e-3

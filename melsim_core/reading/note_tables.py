@@ -1,0 +1,232 @@
+"""Note tables: a row for each note, of one melody or many."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import MelsimError
+from ..keys import Key
+from ..melody import Melody
+from . import mcsv
+from .abc_fields import read_metre
+from .note_names import RESTS, read_pitch
+from .score import EPSILON, Note, Part, Piece, Unreadable
+from .tables import MISSING, Table, TableLike, read_table
+
+_BEATS = ("", "crotchets", "quarters", "beats", "beat", "in beats", "ql", "quarter notes")
+_SECONDS = ("s", "sec", "secs", "seconds", "ms")
+_STARTS = ("onset", "onsets", "start", "onset time", "start time", "time")
+_LENGTHS = ("duration", "durations", "dur", "length", "quarter length")
+_COLUMNS = {
+    "pitch": (
+        *("pitch", "midi", "note", "midi pitch", "pitch midi", "midi note", "midi number"),
+        *("note number", "note name", "pitch name", "pitches", "notes"),
+    ),
+    "onset": tuple(f"{name} {unit}" for name in _STARTS for unit in _BEATS),
+    "duration": tuple(f"{name} {unit}" for name in _LENGTHS for unit in _BEATS),
+    "id": (
+        *("melody id", "tune id", "song id", "id", "melody", "tune", "song", "piece", "stimulus"),
+        *("file", "file name"),
+    ),
+    "part": ("part", "voice", "track", "channel"),
+    "spelling": ("spelling",),
+    "metre": ("metre", "meter", "time signature"),
+    "key": ("key",),
+    "exact": ("exact",),
+}
+_CLOCK_COLUMNS = {
+    "onset": tuple(f"{name} {unit}" for unit in _SECONDS for name in _STARTS),
+    "duration": tuple(f"{name} {unit}" for unit in _SECONDS for name in _LENGTHS),
+}
+_HEADINGS = [*itertools.chain(*_COLUMNS.values(), *_CLOCK_COLUMNS.values()), *mcsv.HEADINGS]
+_COMPUTED = ("notes", "source")
+
+
+def read(source: TableLike) -> Iterator[Piece]:
+    table = read_table(source, expect=_HEADINGS)
+    stem = "melody" if isinstance(source, pd.DataFrame) else PurePath(table.name).stem
+    pieces = [mcsv.read(table, stem)] if mcsv.is_mcsv(table) else _NoteTable(table).pieces(stem)
+    for piece in pieces:
+        for notice in table.notices if piece.parts else ():
+            piece.parts[0].remark(notice.kind, notice.message, notice.place)
+        table.notices = []
+        yield piece
+
+
+class _NoteTable:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        table.require(*_COLUMNS["pitch"])
+        found = {name: table.find(*headings) for name, headings in _COLUMNS.items()}
+        clock = {name: table.find(*headings) for name, headings in _CLOCK_COLUMNS.items()}
+        self.in_seconds = found["onset"] is None and (
+            clock["onset"] is not None
+            or (found["duration"] is None and clock["duration"] is not None)
+        )
+        found |= clock if self.in_seconds else {}
+        self.columns = {name: k for name, k in found.items() if k is not None}
+        self.others = [k for k, name in enumerate(table.header) if name and k not in found.values()]
+        self.onsets, self.durations = self.times("onset"), self.times("duration")
+        if self.onsets is None:
+            for k in self.others:
+                if re.search("(?i)onset|start|offset|tick|beat|time|dur", table.header[k]):
+                    raise table.error(
+                        f"the meaning of column {table.header[k]!r} is not clear. Give times in "
+                        "crotchets, in columns headed 'onset' and 'duration'."
+                    )
+
+    def times(self, name: str) -> Floats | None:
+        if (column := self.columns.get(name)) is None:
+            return None
+        values = self.table.numbers(column, missing=name == "duration" and "onset" in self.columns)
+        return values / 1000 if re.search(r"(?i)ms\W*$", self.table.header[column]) else values
+
+    def cell(self, name: str, row: int) -> str:
+        return self.table.rows[row].cells[self.columns[name]] if name in self.columns else ""
+
+    def ids(self, stem: str) -> list[str]:
+        """Each row's melody: by the id column, and by others that change as the onsets restart."""
+        count = len(self.table.rows)
+        restarts = np.zeros(count - 1, bool) if self.onsets is None else np.diff(self.onsets) < 0
+        chosen: list[list[str]] = []
+        explained = np.zeros(count - 1, bool)
+        named = [self.columns[name] for name in ("id", "part") if name in self.columns]
+        for column in named + self.others:
+            texts = list(itertools.accumulate(self.table.texts(column), lambda a, b: b or a))
+            changes = np.array([a != b for a, b in itertools.pairwise(texts)], bool)
+            if column in named:
+                numbers_notes = count > 1 and len(set(texts)) == count and not restarts.any()
+                is_id = not numbers_notes or "exact" in self.columns
+            else:
+                is_id = (changes & restarts & ~explained).any() and restarts[changes].mean() > 0.8
+            if is_id:
+                explained |= changes
+                chosen += [texts] * (column != self.columns.get("part"))
+        if self.onsets is not None and not chosen and (unexplained := restarts & ~explained).any():
+            if len(np.unique(self.onsets)) < 0.8 * count and not explained.any():
+                raise self.table.error(
+                    "the onsets start again here. If a new melody begins, add a column 'id' that "
+                    "names each row's melody. Otherwise sort the rows by onset.",
+                    self.table.rows[int(unexplained.argmax()) + 1],
+                )
+        return ["-".join(cells) or stem for cells in zip(*chosen, strict=True)] or [stem] * count
+
+    def pieces(self, stem: str) -> Iterator[Piece]:
+        groups: dict[str, list[int]] = {}
+        for row, name in enumerate(self.ids(stem)):
+            groups.setdefault(name, []).append(row)
+        for name, rows in groups.items():
+            piece = Piece(name, [], place=f"line {self.table.rows[rows[0]].line}")
+            try:
+                self.fill(piece, rows)
+            except Unreadable as error:
+                piece.error = error
+            yield piece
+
+    def fill(self, piece: Piece, rows: list[int]) -> None:
+        for column in self.others:
+            values = {self.table.rows[row].cells[column] for row in rows} - {""}
+            if len(values) == 1 and (name := self.table.header[column].lower()) not in _COMPUTED:
+                piece.meta[name] = values.pop()
+        voices: dict[str, list[int]] = {}
+        for row in rows:
+            voices.setdefault(self.cell("part", row), []).append(row)
+        piece.parts = [self.part(name, rows) for name, rows in voices.items()]
+        if self.cell("exact", rows[0]).lower() == "yes":
+            piece.timing = "exact"
+        else:
+            timed = [self.cell(name, row) for row in rows for name in ("onset", "duration")]
+            decimals = max(len(re.split("[.,]", text + ".")[1]) for text in timed)
+            piece.resolution = max(0.7 * 10.0 ** -max(decimals, 2), 2 * EPSILON)
+            piece.timing = "measured"
+
+    def part(self, name: str, rows: list[int]) -> Part:
+        part, place = Part(name), f"line {self.table.rows[rows[0]].line}"
+        if self.onsets is not None:
+            onsets = self.onsets[rows]
+        elif self.durations is not None:
+            onsets = np.append(0, np.cumsum(_tuplets(self.durations[rows]))[:-1])
+        else:
+            onsets = np.arange(len(rows), dtype=float)
+            part.remark("chosen", "The table gives no times, so every note is a crotchet.")
+        times = np.unique(onsets)
+        gaps = np.append(np.diff(times), times[-1] - times[-2] if len(times) > 1 else 1)
+        durations = gaps[times.searchsorted(onsets)]
+        if self.durations is not None:
+            durations = np.where(np.isnan(self.durations[rows]), durations, self.durations[rows])
+        if self.in_seconds:
+            beat = median(gaps)
+            onsets, durations = (onsets - times[0]) / beat, durations / beat
+            message = f"Times are in seconds. The usual gap, {beat:.3g} s, was taken as a crotchet."
+            part.remark("chosen", message)
+        for row, onset, duration in zip(rows, onsets.tolist(), durations.tolist(), strict=True):
+            self.add_note(part, row, onset, duration)
+
+        if (text := self.cell("metre", rows[0])).lower() not in MISSING:
+            part.bars[0].metre = read_metre(text)
+            if not part.bars[0].metre:
+                part.remark("dropped", f"{text!r:.30} is not a metre such as 6/8.", place)
+        if (text := self.cell("key", rows[0])).lower() not in MISSING:
+            try:
+                part.key = Key.parse(text)
+            except MelsimError as error:
+                part.remark("dropped", str(error), place)
+        return part
+
+    def add_note(self, part: Part, row: int, onset: float, duration: float) -> None:
+        text, place = self.cell("pitch", row), f"line {self.table.rows[row].line}"
+        if text.lower() in RESTS:
+            return
+        if text.lower() in MISSING:
+            part.remark("chosen", "A row without a pitch was read as a rest.", place)
+        elif not (pitch := read_pitch(text)):
+            message = (
+                f"{text!r:.30} is not a pitch. Write a MIDI number (0 to 127) or a name like F#4."
+            )
+            raise Unreadable(message, place)
+        elif duration < 0:
+            raise Unreadable(f"the duration {duration:g} is negative. Correct it.", place)
+        elif duration == 0:
+            part.drop_grace(place)
+        else:
+            named = read_pitch(self.cell("spelling", row))
+            fifths = named[1] if named and (named[0] - pitch[0]) % 12 == 0 else pitch[1]
+            part.add(Note(onset, duration, pitch[0], fifths, place))
+            if not text[-1].isdigit():
+                part.remark("chosen", "Names without an octave were put in middle C's.", place)
+
+
+def _tuplets(durations: Floats) -> Floats:
+    """Durations with 0.33 and 0.167 made exact, so that their errors do not add up."""
+    twelfths = np.rint(durations * 12) / 12
+    return np.where(np.abs(durations - twelfths) < 0.007, twelfths, durations)
+
+
+def to_table(melodies: list[Melody]) -> pd.DataFrame:
+    """A row for each note, from which `read` gives the same melodies back."""
+    counts = [len(melody) for melody in melodies]
+    facts = pd.DataFrame(
+        {
+            "id": melody.id,
+            "metre": melody.metre and "{}/{}".format(*melody.metre),
+            "key": melody.key and str(melody.key),
+            "exact": "yes",
+        }
+        | {name: value for name, value in melody.meta.items() if name not in _COLUMNS}
+        for melody in melodies
+    )
+    facts = facts.drop(columns="source", errors="ignore").dropna(axis="columns", how="all")
+    table = facts.loc[facts.index.repeat(counts)].reset_index(drop=True)
+    for k, name in enumerate(("onset", "duration", "pitch"), 1):
+        plural = "pitches" if name == "pitch" else f"{name}s"
+        table.insert(k, name, np.concatenate([getattr(melody, plural) for melody in melodies]))
+    if any(melody.spelling for melody in melodies):
+        names = [name for melody in melodies for name in melody.spelling or [""] * len(melody)]
+        table.insert(4, "spelling", names)
+    return table

@@ -1,0 +1,67 @@
+"""Which of a piece's parts is the melody."""
+
+import re
+from statistics import fmean
+
+from ..errors import listing
+from .score import Part, Piece, Unreadable
+
+# Names that mark the melody, the surest first.
+_MELODY_NAMES = (r"melod|\btune\b", r"sopran|cantus|\bcanto\b", r"vocal|\bvoice\b|\bvox\b|\blead\b")
+_SUPPORT_NAMES = r"back|counter|harmon|bass|guitar|\b(2|ii)\b"
+
+
+def choose_part(piece: Piece, wanted: int | str | None) -> Part:
+    """The part with a number (from 1) or name; or, for None, the likeliest melody."""
+    parts = [part for part in piece.parts if part.notes]
+    if not parts:
+        raise Unreadable(
+            "no pitched notes were found (drums, rests and grace notes do not count). "
+            "Check that this is the right file.",
+            piece.place,
+        )
+    labels = [f"{k} {part.name}".strip() for k, part in enumerate(parts, 1)]
+    if wanted is not None:
+        if (k := _find(parts, str(wanted).strip().casefold())) is None:
+            message = (
+                f"it has no part {wanted!r}. Choose by number or name from {listing(labels, 30)}."
+            )
+            raise Unreadable(message, piece.place)
+        return parts[k]
+    if len(parts) == 1:
+        return parts[0]
+    k = _likeliest(parts, is_score=piece.timing == "written")
+    parts[k].remark(
+        "chosen",
+        f"Of the parts {listing(labels, 16)}, {labels[k]!r} was taken as the melody. "
+        "Choose another with the 'part' option.",
+    )
+    return parts[k]
+
+
+def _find(parts: list[Part], wanted: str) -> int | None:
+    names = [part.name.casefold() for part in parts]
+    if wanted.isdigit():
+        names = [str(k) for k in range(1, len(parts) + 1)]
+    elif wanted not in names:
+        return next((k for k, name in enumerate(names) if wanted in name), None)
+    return names.index(wanted) if wanted in names else None
+
+
+def _likeliest(parts: list[Part], is_score: bool) -> int:
+    """The part so named; else one with lyrics; else the top one that is not nearly empty."""
+    for pattern in _MELODY_NAMES:
+        for k, part in enumerate(parts):
+            name = part.name.lower()
+            if re.search(pattern, name) and not re.search(_SUPPORT_NAMES, name):
+                return k
+    sung = [k for k, part in enumerate(parts) if part.has_lyrics]
+    tops: dict[int, dict[float, int]] = {}
+    for k in sung or range(len(parts)):
+        rising = sorted(parts[k].notes, key=lambda note: note.pitch)
+        tops[k] = {round(note.onset * 8): note.pitch for note in rising}
+    busiest = max(map(len, tops.values()))
+    height = {k: fmean(top.values()) for k, top in tops.items() if len(top) >= busiest / 6}
+    if is_score:  # scores put the melody first, though a second part may lie a little higher
+        return next(k for k in height if height[k] >= max(height.values()) - 7)
+    return max(height, key=lambda k: height[k] + 18 * len(tops[k]) / len(parts[k].notes))

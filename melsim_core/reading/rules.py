@@ -1,0 +1,169 @@
+"""The reading rules, which turn a piece in any format into a melody."""
+
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+
+from ..errors import MelsimError, Notice
+from ..estimation import estimate_key, key_fit
+from ..keys import Key, name_of
+from ..melody import MAX_CROTCHETS, MAX_NOTES, TICKS, Melody, Metre, bar_length, to_ticks
+from .parts import choose_part
+from .quantising import note_values, quantise
+from .repeats import unfold
+from .score import EPSILON, Note, Part, Piece, Unreadable, too_long
+
+_SPREAD = 1 / 12  # the most, in crotchets, by which the notes of a played chord differ in onset
+_NAMES = {fifths: name_of(fifths) for fifths in range(-22, 27)}
+
+
+def to_melody(
+    piece: Piece, source: str, wanted: int | str | None, repeats: str
+) -> tuple[Melody, list[Notice]]:
+    if piece.error:
+        raise piece.error
+    part = choose_part(piece, wanted)
+    for note in part.notes:
+        if not abs(note.onset) + note.duration <= MAX_CROTCHETS:
+            raise too_long(note.place)
+        if not 0 <= note.pitch <= 127:
+            message = "a note lies outside the MIDI range, 0 to 127. Check its octave."
+            raise Unreadable(message, note.place)
+    part.notes.sort(key=lambda note: (round(note.onset, 6), -note.pitch))
+    if repeats == "unfold":
+        unfold(part, piece.order)
+        if piece.has_jumps:
+            part.remark("chosen", "Repeat signs were played out, but not jumps such as D.C.")
+    notes = _top_line(part, _merge_ties(part.notes), piece.timing)
+    if not 0 < len(notes) <= MAX_NOTES:
+        raise too_long(piece.place) if notes else Unreadable("no notes are played.", piece.place)
+    if piece.timing == "measured":
+        _quantise(part, notes, piece.resolution)
+    origin, metre = _first_barline(part, notes, piece.usual_bar)
+    times = np.array([[note.onset for note in notes], [note.duration for note in notes]])
+    if piece.timing != "exact":
+        times[0] -= origin
+        times = to_ticks(times) / TICKS
+    names = [_NAMES.get(note.fifths) for note in notes]  # type: ignore[arg-type]
+    try:
+        melody = Melody(
+            [note.pitch for note in notes],
+            *times,
+            id=piece.id,
+            metre=metre,
+            key=part.key,
+            spelling=names if all(names) else None,  # type: ignore[arg-type]
+            meta={"source": source} | piece.meta,
+        )
+    except MelsimError as error:
+        raise Unreadable(str(error), piece.place) from None
+    if part.key and part.key_source != "stated":
+        melody = melody.replace(key=_settle_key(part, part.key, melody))
+    return melody, [
+        Notice(
+            source, place + f" and {count - 1:,} more" * (count > 1 and place > ""), piece.id, *what
+        )
+        for what, (place, count) in part.remarks.items()
+    ]
+
+
+def _merge_ties(notes: list[Note]) -> list[Note]:
+    merged: list[Note] = []
+    waiting: dict[int, Note] = {}
+    for note in notes:
+        held = waiting.get(note.pitch)
+        if held and abs(held.onset + held.duration - note.onset) < 100 * EPSILON:
+            held.duration += note.duration
+            del waiting[note.pitch]
+        else:
+            merged.append(held := note)
+        if note.tied:
+            waiting[note.pitch] = held
+    return merged
+
+
+def _top_line(part: Part, notes: list[Note], timing: str) -> list[Note]:
+    """The top note of each chord, without the notes that move beneath a held one."""
+    if timing == "exact":
+        return notes
+    tops, dropped = notes[:1], []
+    for note in notes[1:]:
+        last = tops[-1]
+        gap = note.onset - last.onset
+        is_spread = timing == "measured" and gap < min(_SPREAD, last.duration / 3)
+        if gap >= EPSILON and not is_spread:
+            tops.append(note)
+        elif note.pitch > last.pitch:
+            tops[-1] = note
+            dropped.append(last)
+        else:
+            dropped.append(note)
+
+    has_chords = len(dropped) > len(notes) / 20
+    line = tops[:1]
+    for note in tops[1:]:
+        last = line[-1]
+        overlap = last.onset + last.duration - note.onset
+        if overlap > 100 * EPSILON:
+            is_legato = timing == "measured" and not (
+                overlap > note.duration - EPSILON
+                or (has_chords and overlap >= min(0.5, 0.75 * note.duration))
+            )
+            if note.pitch < last.pitch and not is_legato:
+                dropped.append(note)
+                continue
+            last.duration -= overlap
+        line.append(note)
+    for note in sorted(dropped, key=lambda note: note.onset):
+        part.remark("dropped", "Where notes sound together, only the top one was kept.", note.place)
+    return line
+
+
+def _quantise(part: Part, notes: list[Note], resolution: float) -> None:
+    onsets = quantise([note.onset for note in notes], resolution)
+    values = note_values(notes, onsets, resolution)
+    shifts = [abs(onset - note.onset) for onset, note in zip(onsets, notes, strict=True)]
+    moved = f"Onsets were rounded to a grid, by at most {max(shifts):.2g} of a crotchet."
+    for note, onset, value, shift in zip(notes, onsets, values, shifts, strict=True):
+        if shift > 2 * EPSILON:
+            part.remark("rounded", moved, note.place)
+        if abs(value - note.duration) > 2 * EPSILON:
+            part.remark("rounded", "Durations were rounded to note values.", note.place)
+        note.onset, note.duration = onset, value
+
+
+def _first_barline(part: Part, notes: list[Note], usual: float) -> tuple[float, Metre | None]:
+    """The barline before the first note, as if an upbeat's bar were complete; and the metre."""
+    first, last = notes[0].onset + EPSILON, notes[-1].onset + EPSILON
+    k = max(sum(bar.start <= first for bar in part.bars) - 1, 0)
+    bars = [part.bars[k], *(bar for bar in part.bars[k + 1 :] if bar.start <= last)]
+    metre = next((bar.metre for bar in bars[:2] if bar.metre), None)
+    if any(bar.metre != metre for bar in bars[1:]):
+        part.remark("chosen", "The metre changes. The melody is labelled with its first.")
+    lengths = [round(b.start - a.start, 6) for a, b in itertools.pairwise(part.bars[k:])]
+    start = bars[0].start
+    if full := bar_length(metre) if metre else usual:
+        start += math.floor((first - start) / full) * full
+    else:  # the length that most bars have, if there is one
+        full, count = Counter(lengths[1:]).most_common(1)[0] if lengths[1:] else (0, 0)
+        full *= 2 * count >= len(lengths) - 1
+    return (min(start, bars[1].start - full) if len(bars) > 1 else start), metre
+
+
+def _settle_key(part: Part, key: Key, melody: Melody) -> Key | None:
+    """The key of a melody whose file gives only a signature, or a key that may be a default."""
+    degrees = (melody.pitches - key.tonic) % 12
+    inside = np.isin(degrees, (0, 2, 4, 5, 7, 9, 11))
+    if part.key_source == "default":
+        if (inside.all() and degrees[-1] != 9) or estimate_key(melody) == key:
+            return key
+    elif key.sharps or inside.mean() >= 0.8:
+        fit = key_fit(np.bincount(degrees, melody.durations, minlength=12) * 1.0)
+        is_minor = degrees[-1] == 9 or (degrees[-1] != 0 and fit[12 + 9] > fit[0])
+        key = Key(key.sharps, "minor" if is_minor else "major")
+        part.remark("chosen", f"The key signature has no mode; the notes suggest {key}.")
+        return key
+    part.remark("dropped", "The file's key, C major, does not fit the notes, so it was ignored.")
+    return None

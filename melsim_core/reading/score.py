@@ -1,0 +1,131 @@
+"""What every reader makes of a file, before the reading rules turn it into melodies."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..errors import MelsimError
+from ..keys import Key
+from ..melody import MAX_CROTCHETS, MAX_NOTES, Metre
+
+EPSILON = 1e-6  # times closer than this, in crotchets, are the same time
+MAX_EVENTS = 10 * MAX_NOTES  # in one part, before ties merge and chords are reduced
+SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
+FIFTHS = dict(zip("FCGDAEB", range(-1, 6), strict=True))
+
+
+class Unreadable(MelsimError):
+    """What is wrong at a place in a file. Whoever catches it knows the file's name."""
+
+    def __init__(self, message: str, place: str = "") -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def too_long(place: str = "") -> Unreadable:
+    return Unreadable(
+        f"it is longer than the limit for one melody, {MAX_NOTES:,} notes or "
+        f"{MAX_CROTCHETS:,} crotchets. Check its note lengths and repeats, or split it up.",
+        place,
+    )
+
+
+@dataclass(slots=True)
+class Note:
+    onset: float
+    duration: float
+    pitch: int
+    fifths: int | None = None  # its spelling, as a place on the line of fifths
+    place: str = ""
+    tied: bool = False  # to the next note
+
+
+@dataclass(slots=True)
+class Bar:
+    """A bar; or, in formats without barlines, a run of bars in one metre."""
+
+    start: float
+    metre: Metre | None
+    opens: bool = False  # a repeat starts here
+    plays: int = 1  # above 1, a repeat ends here
+    ending: tuple[int, ...] = ()  # the passes on which the ending that starts here is played
+    section: str = ""  # the name of the section that starts here
+
+
+@dataclass
+class Part:
+    """One staff, voice or track, with times in crotchets from the start of the file."""
+
+    name: str = ""
+    notes: list[Note] = field(default_factory=list)
+    bars: list[Bar] = field(default_factory=lambda: [Bar(0.0, None)])
+    key: Key | None = None
+    # "signature": the mode is not given. "default": programs write this key when none was set.
+    key_source: Literal["stated", "signature", "default"] = "stated"
+    has_lyrics: bool = False
+    remarks: dict[tuple[str, str], tuple[str, int]] = field(default_factory=dict)
+
+    def add(self, note: Note) -> None:
+        if len(self.notes) >= MAX_EVENTS:
+            raise too_long(note.place)
+        self.notes.append(note)
+
+    def barline(self, time: float) -> None:
+        """Start a bar, unless one starts here already."""
+        if time > self.bars[-1].start + EPSILON:
+            if len(self.bars) >= MAX_EVENTS:
+                raise too_long()
+            self.bars.append(Bar(time, self.bars[-1].metre))
+
+    def close_repeat(self, plays: int = 2) -> None:
+        """Mark the latest barline as the end of a repeat."""
+        if len(self.bars) > 1:
+            self.bars[-2].plays = plays
+
+    def set_key(self, key: Key | None, place: str, *, has_mode: bool = True) -> None:
+        """Record the key in force at the first note."""
+        if not self.notes:
+            self.key, self.key_source = key, "stated" if has_mode else "signature"
+        elif key and self.key and key.sharps != self.key.sharps:
+            self.remark("chosen", "The key changes. The melody is labelled with its first.", place)
+
+    def remark(self, kind: str, message: str, place: str = "") -> None:
+        """Note something for the notices. Repetitions are counted, and the first place is kept."""
+        first, count = self.remarks.get((kind, message), (place, 0))
+        self.remarks[kind, message] = first, count + 1
+
+    def drop_grace(self, place: str) -> None:
+        self.remark("dropped", "Grace notes were left out.", place)
+
+
+@dataclass
+class Piece:
+    """The parts from which one melody is taken, from the top of the score down.
+
+    Its `timing` is "written" in notation, "measured" in ticks or decimals that may have been
+    performed, or "exact" if melsim saved it and it must not be altered.
+    """
+
+    id: str
+    parts: list[Part]
+    meta: dict[str, Any] = field(default_factory=dict)
+    timing: Literal["written", "measured", "exact"] = "written"
+    resolution: float = EPSILON  # how far a measured time can be from the written one
+    usual_bar: float = 0.0  # the length of a bar when no metre is given, if the format has one
+    place: str = ""
+    order: list[str] = field(default_factory=list)  # its sections, as played
+    has_jumps: bool = False  # da capo, dal segno and the like
+    error: Unreadable | None = None  # why this one piece of a file could not be read
+
+
+def spelt(letter: str, sharps: int, octave: int) -> tuple[int, int]:
+    """The MIDI pitch, and the place on the line of fifths, of a note such as F, 1, 4."""
+    return 12 * octave + 12 + SEMITONES[letter] + sharps, FIFTHS[letter] + 7 * sharps
+
+
+def signature(sharps: int) -> dict[str, int]:
+    """How a key signature alters each letter."""
+    return {letter: (sharps - fifths + 5) // 7 for letter, fifths in FIFTHS.items()}
+
+
+def dotted(duration: float, dots: int) -> float:
+    return duration * (2 - 0.5**dots)

@@ -1,0 +1,1 @@
+"""Panels: controls in, views out. They compute nothing themselves."""

@@ -1,0 +1,1 @@
+"""Views: pure functions from data to a chart, notation, a table or text."""

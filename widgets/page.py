@@ -1,0 +1,114 @@
+"""Where views appear: a live widget in JupyterLab and Voilà, or plain HTML in a report."""
+
+import functools
+import os
+import tempfile
+from html import escape
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import ipywidgets
+import platformdirs
+import traitlets
+
+from .views.charts import VEGA_LITE
+
+STATIC = "MELSIM_STATIC"
+
+
+def is_static() -> bool:
+    """Whether a report is being made, so that panels must show their static form."""
+    return bool(os.environ.get(STATIC))
+
+
+def asset(name: str) -> str:
+    """The text of "player.js", "page.js" or "page.css"."""
+    return (resources.files("melsim_widgets") / name).read_text("utf-8")
+
+
+def has_charts(html: str) -> bool:
+    return 'data-kind="chart"' in html
+
+
+@functools.cache
+def _chart_library() -> str:
+    """Vega, Vega-Lite and Vega-Embed as one script. It is slow to build, so it is kept on disk."""
+    name = f"vega-lite-{VEGA_LITE}-{metadata.version('vl-convert-python')}.js"
+    path = platformdirs.user_cache_path("melsim") / name
+    if path.is_file():
+        return path.read_text("utf-8")
+    import vl_convert
+
+    library = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            Path(folder, name).write_text(library, "utf-8")
+            Path(folder, name).replace(path)
+    except OSError:
+        pass  # without a cache, it is built again next time
+    return library
+
+
+def head(*, charts: bool = True) -> str:
+    """The styles and scripts that a static page needs, once, for all the views in it."""
+    library = f'<script type="module">{_chart_library()}</script>' if charts else ""
+    start = 'addEventListener("DOMContentLoaded", () => melsimPage.start(document));'
+    scripts = asset("player.js") + asset("page.js") + start
+    return f"<style>{asset('page.css')}</style>{library}<script>{scripts}</script>"
+
+
+def fragment(html: str) -> str:
+    """A view's markup, ready to stand in a page that has `head`."""
+    return f'<div class="melsim tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
+def document(html: str, title: str = "melsim") -> str:
+    """A view's markup as a whole page, which opens offline."""
+    return (
+        '<!doctype html><html lang="en-GB"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(title)}</title>{head(charts=has_charts(html))}</head>"
+        f"<body>{fragment(html)}</body></html>"
+    )
+
+
+@functools.cache
+def _library_holder() -> ipywidgets.Text:
+    """A widget, never shown, that carries the chart library to the browser once."""
+    return ipywidgets.Text(_chart_library())
+
+
+class Screen(anywidget.AnyWidget):
+    """The widget that shows views, and passes on clicks as messages."""
+
+    _esm = asset("player.js") + asset("page.js") + "export default melsimPage.widget;"
+    _css = asset("page.css")
+    html = traitlets.Unicode().tag(sync=True)
+    library = traitlets.Unicode().tag(sync=True)
+    step = traitlets.Int().tag(sync=True)  # above 0, the browser asks for more once it has drawn
+
+    def show(self, html: str, step: int = 0) -> None:
+        with self.hold_sync():
+            if has_charts(html):
+                self.library = _library_holder().model_id
+            self.html, self.step = html, step
+
+
+def show(html: str) -> dict[str, Any]:
+    """A view's markup as the output of a cell."""
+    if is_static():
+        return {"text/html": fragment(html)}
+    screen = Screen()
+    screen.show(html)
+    return output_of(screen)
+
+
+def output_of(widget: ipywidgets.Widget) -> dict[str, Any]:
+    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+    return {
+        "application/vnd.jupyter.widget-view+json": view,
+        "text/plain": "To see this panel, choose Run All Cells from the Run menu.",
+    }

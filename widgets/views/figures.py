@@ -1,0 +1,110 @@
+"""Figures: views with a title and a statement of where their numbers come from."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from melsim_core.errors import MelsimError
+
+from .base import View, digest, stack, svg_document, svg_joined, svg_size, svg_text
+
+_PRINT_PPI = 300
+_MARGIN = 12
+
+
+class Source(NamedTuple):
+    """Where a figure's numbers come from. Make one with `real`, `simulated` or `quoted`."""
+
+    kind: str
+    detail: str
+
+
+def real(detail: str) -> Source:
+    """Computed here, on real melodies or judgements; `detail` says which."""
+    return Source("Real data", detail)
+
+
+def simulated(detail: str) -> Source:
+    """Computed here, on made-up melodies or judges; `detail` says how they were made."""
+    return Source("Simulated", detail)
+
+
+def quoted(detail: str) -> Source:
+    """Copied from a paper; `detail` names it."""
+    return Source("Quoted", detail)
+
+
+@dataclass(frozen=True)
+class Figure(View):
+    """What `figure` returns."""
+
+    title: str = ""
+    key: str = field(default="", repr=False)
+
+    def image(self, kind: str) -> bytes:
+        """The figure on white, as "svg", or as "png" at 300 pixels to the inch."""
+        if self.svg is None or kind not in ("svg", "png"):
+            raise MelsimError("Only charts, maps and notation can be saved, as .svg or .png.")
+        svg = self.svg()
+        if kind == "svg":
+            return svg.encode()
+        import vl_convert
+
+        return vl_convert.svg_to_png(svg, ppi=_PRINT_PPI)
+
+    def save(self, path: str | Path) -> None:
+        """Write the figure to a file whose name ends in .svg or .png."""
+        Path(path).write_bytes(self.image(Path(path).suffix.lower().lstrip(".")))
+
+
+def svg_paragraph(words: str, width: float, size: int, style: str = "") -> str:
+    """Words as an SVG, wrapped to a width."""
+    lines = textwrap.wrap(words, int(width / (0.56 * size)))
+    attributes = f'font-size="{size}" {style}'
+    body = "".join(svg_text(w, 0, size * (1 + 1.3 * k), attributes) for k, w in enumerate(lines))
+    return svg_document(body, width, 1.3 * size * max(len(lines), 1))
+
+
+def figure(title: str, source: Source | Sequence[Source], *views: View | None) -> Figure:
+    """Views under a title, labelled with their source or sources, and saved as one image."""
+    sources = [source] if isinstance(source, Source) else list(source)
+    content = stack(*views)
+    key = digest(title + content.html)
+
+    def svg() -> str:
+        assert content.svg
+        drawing = content.svg()
+        width = max(svg_size(drawing)[0], 320)
+        credit = " ".join(f"{kind}: {detail.rstrip('.')}." for kind, detail in sources)
+        heading = svg_paragraph(title, width, 15, 'font-weight="bold"')
+        whole = svg_joined([heading, drawing, svg_paragraph(credit, width, 11)], gap=8)
+        width, height = (side + 2 * _MARGIN for side in svg_size(whole))
+        paper = f'<rect width="{width:.0f}" height="{height:.0f}" fill="white"/>'
+        ink = f'<g color="black" transform="translate({_MARGIN} {_MARGIN})">{whole}</g>'
+        return svg_document(paper + ink, width, height)
+
+    labels = "".join(
+        f'<span><b class="melsim-source melsim-{kind.split()[0].lower()}">{kind}</b> '
+        f"{escape(detail)}</span>"
+        for kind, detail in sources
+    )
+    buttons = "".join(
+        f'<button class="melsim-save" data-save="{key}.{kind}">Save {kind.upper()}</button>'
+        for kind in (("svg", "png") if content.svg else ())
+    )
+    html = (
+        f'<figure><div class="melsim-title">{escape(title)}</div>{content.html}'
+        f"<figcaption>{labels}{buttons}</figcaption></figure>"
+    )
+    return Figure(html, svg if content.svg else None, content.parts, title=title, key=key)
+
+
+def figures_in(view: View) -> Iterator[Figure]:
+    """Every figure in a view, from the top."""
+    if isinstance(view, Figure):
+        yield view
+    for part in view.parts:
+        yield from figures_in(part)

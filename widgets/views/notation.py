@@ -1,0 +1,215 @@
+"""Melodies to see and hear."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from melsim_core.melody import Melody
+
+from .base import View, component, on_click, svg_document, svg_joined
+from .colours import BLUE, INK
+from .engraving import Engraving, engrave
+from .figures import svg_paragraph
+from .mei import pitch_name, spelling_of
+
+MOST_NOTES = 400
+WIDTH = 960
+_BAR_HEIGHT = 26
+_SECONDS_A_NOTE = (0.16, 1.2)  # the quickest and the slowest
+
+
+def playable(melody: Melody) -> list[list[float]]:
+    """The notes as the player takes them: ``[start, length, MIDI pitch]``, in seconds.
+
+    A crotchet lasts half a second, unless the usual note would then be very quick or very slow.
+    """
+    gaps = np.diff(melody.onsets)
+    usual = float(np.median(gaps)) if len(gaps) else 1.0
+    crotchet = float(np.clip(0.5, *np.divide(_SECONDS_A_NOTE, usual)))
+    lengths = np.minimum(melody.durations, np.append(gaps, np.inf))
+    times = np.column_stack([melody.onsets - melody.onsets[0], lengths]) * crotchet
+    return np.column_stack([times.round(3), melody.pitches]).tolist()
+
+
+def note_names(melody: Melody) -> list[str]:
+    """Each note's name with its octave, such as "F♯4"."""
+    return list(map(pitch_name, melody.pitches.tolist(), spelling_of(melody)))
+
+
+def _play_button(voice: int, label: str) -> str:
+    return (
+        f'<button class="melsim-play" data-play="{voice}" aria-label="Play {escape(label)}">'
+        "Play</button>"
+    )
+
+
+def _heading(voice: int, title: str, remark: str = "") -> str:
+    words = f"<strong>{escape(title)}</strong><span>{escape(remark)}</span>"
+    return f'<div class="melsim-heading">{_play_button(voice, title)}{words}</div>'
+
+
+def _window(melody: Melody, around: int, most: int) -> tuple[Melody, int, str]:
+    """The page of `most` notes that holds note `around`, its first note, and words to say so."""
+    if len(melody) <= most:
+        return melody, 0, ""
+    first = min(around, len(melody) - 1) // most * most
+    part = melody.excerpt(first, first + most)
+    return part, first, f"notes {first + 1:,} to {first + len(part):,} of {len(melody):,}"
+
+
+def _staves(
+    melody: Melody,
+    engraving: Engraving,
+    first: int = 0,
+    *,
+    colours: Sequence[str | None] | None = None,
+    tooltips: Sequence[str] | None = None,
+    marks: Mapping[int, str] | None = None,
+    click: str | None = None,
+) -> tuple[str, str]:
+    """The SVG of the music, and of the clear boxes over it that take clicks and show tooltips."""
+
+    def paint(k: int) -> str:
+        colour = colours[first + k] if colours is not None else None
+        return f' color="{escape(colour)}" fill="{escape(colour)}"' if colour else ""
+
+    bands = boxes = ""
+    for k, (place, name) in enumerate(zip(engraving.places, note_names(melody), strict=True)):
+        note = first + k
+        top, bottom = min(place.top, place.y) - 9, max(place.bottom, place.y) + 9
+        box = f'x="{place.x - 9:.1f}" y="{top:.1f}" width="18" height="{bottom - top:.1f}" rx="5"'
+        if marks and note in marks:
+            bands += f'<rect {box} fill="{escape(marks[note])}" fill-opacity="0.3"/>'
+        tip = f"Note {note + 1}, {name}" + (f"\n{tooltips[note]}" if tooltips is not None else "")
+        action = on_click(click, note).replace('tabindex="0"', 'tabindex="-1"')
+        boxes += f'<rect {box} data-note="{note}"{action}><title>{escape(tip)}</title></rect>'
+    return bands + engraving.body(paint), boxes
+
+
+def _voice(number: int, boxes: str) -> str:
+    return f'<g class="melsim-voice" data-voice="{number}">{boxes}</g>'
+
+
+def notation(
+    melody: Melody,
+    *,
+    title: str | None = None,
+    colours: Sequence[str | None] | None = None,
+    tooltips: Sequence[str] | None = None,
+    marks: Mapping[int, str] | None = None,
+    bars: ArrayLike | None = None,
+    click: str | None = None,
+    width: int | None = WIDTH,
+    around: int = 0,
+    most: int = MOST_NOTES,
+) -> View:
+    """A melody in staff notation, with a button that plays it. A click on a note sounds it.
+
+    Parameters
+    ----------
+    title
+        By default the melody's own.
+    colours, tooltips
+        One for each note. A colour of None is the page's ink.
+    marks
+        Bands of colour behind some notes, by index.
+    bars
+        For each note a height from 0 to 1, drawn as a bar beneath it.
+    click
+        The control that a click on a note sets to the note's index.
+    width
+        In pixels. None puts the melody on one line, which scrolls.
+    around, most
+        A long melody is shown `most` notes at a time, on the page that holds note `around`.
+    """
+    title = melody.title if title is None else title
+    part, first, remark = _window(melody, around, most)
+    engraving = engrave(part, width=width, room=0 if bars is None else _BAR_HEIGHT)
+    music, boxes = _staves(
+        part, engraving, first, colours=colours, tooltips=tooltips, marks=marks, click=click
+    )
+    height = engraving.height + 6
+    if bars is not None:
+        floors: dict[float, float] = {}
+        for place in engraving.places:
+            stem = 24 if place.y < place.bottom - 4 else 8
+            floors[place.top] = max(floors.get(place.top, place.bottom + 8), place.y + stem)
+        sizes = 1 + _BAR_HEIGHT * np.clip(np.asarray(bars, float)[first:], 0, 1)
+        for k, place in enumerate(engraving.places):
+            colour = (colours[first + k] if colours is not None else None) or INK
+            music = (
+                f'<rect x="{place.x - 4:.1f}" y="{floors[place.top] + _BAR_HEIGHT - sizes[k]:.1f}" '
+                f'width="8" height="{sizes[k]:.1f}" fill="{escape(colour)}"/>{music}'
+            )
+        height = max(height, max(floors.values()) + _BAR_HEIGHT + 4)
+
+    def svg() -> str:
+        caption = svg_paragraph(
+            f"{title} ({remark})" if remark else title, engraving.width + 99, 13
+        )
+        return svg_joined([caption, svg_document(music, engraving.width, height)], gap=0)
+
+    staves = svg_document(music + _voice(0, boxes), engraving.width, height)
+    html = _heading(0, title, remark)
+    html += f'<div class="melsim-{"page" if width else "line"}">{staves}</div>'
+    return View(component("score", html, [playable(part)]), svg)
+
+
+def incipit(melody: Melody, notes: int = 14) -> View:
+    """A melody's first notes, small and with a play button, to fit in a table's cell."""
+    part = melody.excerpt(0, notes)
+    engraving = engrave(part)
+    music, boxes = _staves(part, engraving)
+    size = (engraving.width, engraving.height)
+    staves = svg_document(music + _voice(0, boxes), *size)
+    html = f'<div class="melsim-incipit">{_play_button(0, melody.title)}{staves}</div>'
+    return View(component("score", html, [playable(part)]), lambda: svg_document(music, *size))
+
+
+def alignment(
+    x: Melody,
+    y: Melody,
+    links: Iterable[Sequence[Any]],
+    *,
+    upper: Mapping[str, Any] | None = None,
+    lower: Mapping[str, Any] | None = None,
+) -> View:
+    """Two melodies on a line each, x above y, with lines between their notes.
+
+    A link is ``(note of x, note of y)``, optionally followed by a strength from 0 to 1 and then a
+    colour. `upper` and `lower` give each staff `notation`'s colours, tooltips, marks and click.
+    """
+    gap = 44
+    (above, _, remark_x), (below, _, remark_y) = (_window(m, 0, MOST_NOTES) for m in (x, y))
+    top, bottom = engrave(above), engrave(below)
+    drop = top.height + gap
+    lines = ""
+    for link in links:
+        i, j, strength, colour = (*link, *(1.0, BLUE)[len(link) - 2 :])
+        if i < len(above) and j < len(below):
+            a, b = top.places[int(i)], bottom.places[int(j)]
+            start, end = max(a.bottom, a.y) + 7, drop + min(b.top, b.y) - 7
+            middle = (start + end) / 2
+            lines += (
+                f'<path d="M{a.x:.1f} {start:.1f}C{a.x:.1f} {middle:.1f} {b.x:.1f} {middle:.1f} '
+                f'{b.x:.1f} {end:.1f}" stroke="{escape(colour)}" opacity="{strength:.2f}"/>'
+            )
+    music_x, boxes_x = _staves(above, top, **upper or {})
+    music_y, boxes_y = _staves(below, bottom, **lower or {})
+    down = f'<g transform="translate(0 {drop:.1f})">'
+    music = f'<g fill="none" stroke-width="2">{lines}</g>{music_x}{down}{music_y}</g>'
+    size = (max(top.width, bottom.width), drop + bottom.height + 6)
+
+    def svg() -> str:
+        first, second = (svg_paragraph(m.title, size[0] + 99, 13) for m in (x, y))
+        return svg_joined([first, svg_document(music, *size), second], gap=0)
+
+    staves = svg_document(f"{music}{_voice(0, boxes_x)}{down}{_voice(1, boxes_y)}</g>", *size)
+    html = (
+        f'{_heading(0, x.title, remark_x)}<div class="melsim-line">{staves}</div>'
+        f"{_heading(1, y.title, remark_y)}"
+    )
+    return View(component("score", html, [playable(above), playable(below)]), svg)

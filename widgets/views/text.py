@@ -1,0 +1,102 @@
+"""Words and tables. Whatever they are given stays text: never HTML, Markdown or a formula."""
+
+from collections.abc import Collection, Mapping
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .base import View, on_click
+
+
+def _inline(piece: object) -> str:
+    return piece.html if isinstance(piece, View) else escape(str(piece))
+
+
+def strong(words: object) -> View:
+    """Bold words, for use inside `text` or a table's cell."""
+    return View(f"<strong>{_inline(words)}</strong>")
+
+
+def text(*pieces: object) -> View:
+    """A paragraph.
+
+    >>> text("Bits: ", strong("<b>")).html
+    '<p>Bits: <strong>&lt;b&gt;</strong></p>'
+    """
+    return View(f"<p>{''.join(map(_inline, pieces))}</p>")
+
+
+def headline(*pieces: object) -> View:
+    """The main finding, in large type."""
+    return View(f'<p class="melsim-headline">{"".join(map(_inline, pieces))}</p>')
+
+
+def hint(*pieces: object) -> View:
+    """An instruction such as "Click a note". Reports, where clicks do nothing, leave it out."""
+    return View(f'<p class="melsim-hint">{"".join(map(_inline, pieces))}</p>')
+
+
+def message(words: object, kind: str = "notice") -> View:
+    """A boxed "notice", "error" (the user can put it right) or "failure" (a fault in melsim)."""
+    role = "status" if kind == "notice" else "alert"
+    return View(f'<p class="melsim-message melsim-{kind}" role="{role}">{_inline(words)}</p>')
+
+
+def folded(summary: str, *views: View) -> View:
+    """Views that stay hidden until the reader opens them."""
+    inner = "".join(view.html for view in views)
+    html = f"<details><summary>{escape(summary)}</summary>{inner}</details>"
+    return View(html, None, views, any(view.needs_source for view in views))
+
+
+def listing(code: str) -> View:
+    """Code, or any text whose lines and spaces matter."""
+    return View(f"<pre><code>{escape(code)}</code></pre>")
+
+
+def _cell(value: Any, form: str | None) -> str:
+    if isinstance(value, View):
+        return value.html
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if form is None:
+        form = ".3f" if isinstance(value, float | np.floating) else ""
+    return escape(format(value, form))
+
+
+def table(
+    data: pd.DataFrame,
+    *,
+    formats: Mapping[str, str] | None = None,
+    click: str | None = None,
+    selected: Collection[Any] = (),
+    most: int = 200,
+) -> View:
+    """The first `most` rows of a DataFrame. Its index is shown if it has a name.
+
+    A cell may hold a view, such as an `incipit`. `formats` maps columns to format codes such as
+    ".1%". A click on a row sets the control named `click` to the row's index label, and the rows
+    whose labels are in `selected` stand out.
+    """
+    shown = data.head(most)
+    labels = shown.index.tolist()
+    if any(name is not None for name in shown.index.names):
+        shown = shown.reset_index(allow_duplicates=True)
+    forms = [(formats or {}).get(name) for name in shown.columns]
+    styles = [' class="melsim-number"' * (kind.kind in "iuf") for kind in shown.dtypes]
+    head = "".join(f"<th{s}>{_inline(name)}</th>" for name, s in zip(shown, styles, strict=True))
+    body = ""
+    for label, values in zip(labels, shown.itertuples(index=False, name=None), strict=True):
+        cells = zip(values, forms, styles, strict=True)
+        chosen = ' class="melsim-selected"' * (label in selected)
+        body += f"<tr{chosen}{on_click(click, label)}>"
+        body += "".join(f"<td{s}>{_cell(value, form)}</td>" for value, form, s in cells) + "</tr>"
+    html = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    if len(data) > most:
+        html += text(f"The first {most:,} of {len(data):,} rows.").html
+    views = tuple(cell for cell in shown.to_numpy(object).flat if isinstance(cell, View))
+    return View(f'<div class="melsim-table">{html}</div>', None, views, needs_source=True)

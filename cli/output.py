@@ -1,14 +1,17 @@
 """What the commands share: options for reading melodies, and printing tables and notices."""
 
+from __future__ import annotations  # so that 'melsim --help' need not import pandas
+
 import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 import melsim_core as ms
-from melsim_core.reading.tables import to_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MELODIES_HELP = "files, folders, patterns such as '*.mid', or a data set such as 'examples'"
 
@@ -47,7 +50,7 @@ def print_notices(notices: pd.DataFrame) -> None:
 def print_table(table: pd.DataFrame, *, index: bool | None = None) -> None:
     """Write a table to standard output as CSV, in UTF-8 on every system."""
     sys.stdout.flush()
-    data = memoryview(to_csv(table, index=index).encode(errors="replace"))
+    data = memoryview(ms.reading.tables.to_csv(table, index=index).encode(errors="replace"))
     while data:
         data = data[sys.stdout.buffer.write(data) :]
     sys.stdout.buffer.flush()

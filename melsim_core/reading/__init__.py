@@ -4,5 +4,7 @@ Each format's reader makes a `score.Piece`, and `rules` turns every piece into a
 """
 
 from .loading import SUFFIXES, load, parse
+from .note_tables import to_table
+from .saving import save, to_bytes
 
-__all__ = ["SUFFIXES", "load", "parse"]
+__all__ = ["SUFFIXES", "load", "parse", "save", "to_bytes", "to_table"]

@@ -15,7 +15,7 @@ from .score import Piece, Unreadable
 
 Lines = list[tuple[int, str]]
 
-_FIELD = re.compile(r"([A-Za-z+])\s?:(?![|:\]])\s*(.*)")
+_FIELD = re.compile(r"(?![A-Ga-gzxyXZ] ?:[|:\]])([A-Za-z+]) ?:\s*(.*)")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _TOKEN = re.compile(
     r"""[ \t)]*(?:
@@ -89,7 +89,7 @@ def read_tune(lines: Lines, name: str, place: str) -> Piece:
 def _is_prose(line: str) -> bool:
     """Whether a line has too many letters that are not notes to be music."""
     letters = re.sub(r"[\W\d_]+", "", _QUOTED.sub("", line))
-    odd = len(re.sub("[A-Ga-gzxyuvH-Z]+", "", letters))
+    odd = len(re.sub("[A-Za-gkuvxyz]+", "", letters))
     return odd > max(len(letters) / 5, 1 + 4 * ("|" in line))
 
 
@@ -253,6 +253,8 @@ class _Tune:
             voice.open_chord()
         elif kind == "close" or text == "+":
             voice.close_chord(text[1:])
+        elif text == ":" and voice.time == voice.part.bars[-1].start:
+            voice.barline("|:")  # its barline ended the line above
         elif text == "&":
             voice.overlay()
         elif not (text == "/" and voice.in_grace):

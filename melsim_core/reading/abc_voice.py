@@ -181,7 +181,7 @@ class Voice:
     def end_line(self) -> None:
         """Some collections leave out the barline at the end of a line."""
         bar = self.part.bars[-1]
-        if bar.metre and abs(self.time - bar.start - bar_length(bar.metre)) < EPSILON:
+        if bar.metre and self.time - bar.start > bar_length(bar.metre) - EPSILON:
             self.barline("|")
         elif self.in_grace or self.chord is not None:
             self.part.remark("chosen", "An open bracket was closed at the line's end.", self.place)

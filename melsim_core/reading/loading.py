@@ -46,7 +46,7 @@ SUFFIXES = (*READERS, ".zip")
 _SIGNS: dict[bytes, Reader] = {
     rb"\A(RIFF.{16})?MThd": midi.read,
     rb"\A\s*(\xef\xbb\xbf)?<(?s:.*)<score-(part|time)wise": musicxml.read,
-    rb"(^|\t|\xbf)\*\*kern\s": kern.read,
+    rb"(^|\t|\xbf)\*\*kern(\t| *\r|\s*$)": kern.read,
     rb'^@data:|\A\s*\{[^{]*"data"\s*:': pae.read,
     rb"(^|\xbf)X: *\d+\s*$(?s:.*)^K:|^K: *[A-G]\w*\s*\n.*\|": abc.read,
 }

@@ -54,7 +54,7 @@ def _first_version(table: Table, part: Part) -> tuple[Floats, Floats, float]:
     part.bars[0].metre, beat, division = metre, 4 / metre[1], int(match[2])
     bars, beats, ticks, lengths = (_numbers(table, name) for name in _FIRST)
     onsets = ((bars - 1) * metre[0] + beats - 1 + ticks / division) * beat
-    return onsets, lengths / division * beat, 1.01 * beat / division
+    return onsets, lengths / division * beat, 1.01 * beat / max(division, 96)
 
 
 def _second_version(table: Table, part: Part) -> tuple[Floats, Floats, float]:

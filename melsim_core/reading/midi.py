@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import MelsimError
 from ..keys import Key
 from ..melody import TICKS, Melody, bar_length, to_ticks
 from .files import File, damaged
@@ -33,7 +32,9 @@ def read(file: File) -> Iterator[Piece]:
     if division <= 0:
         raise damaged(file.name, "a MIDI file that counts time in beats")
     bars = _bars(score)
-    piece = Piece(PurePath(file.name).stem, [], timing="measured", resolution=1.01 / division)
+    piece = Piece(
+        PurePath(file.name).stem, [], timing="measured", resolution=1.01 / max(division, 96)
+    )
     piece.usual_bar = 4.0
     has_drums = False
     for name, track in zip(names, score.tracks, strict=True):
@@ -112,6 +113,7 @@ def _restore(piece: Piece, markers: list[str]) -> None:
 
 
 def write(melody: Melody) -> bytes:
+    """The melody as a file, or nothing if its times do not fit MIDI's ticks."""
     import symusic
 
     starts, lengths = melody.onset_ticks, to_ticks(melody.durations)
@@ -122,7 +124,7 @@ def write(melody: Melody) -> bytes:
     )
     starts, lengths = starts // (TICKS // division), lengths // (TICKS // division)
     if division > _MAX_DIVISION or starts[0] < 0 or (starts + lengths).max() >= 2**28:
-        raise MelsimError("MIDI cannot hold its timing exactly. Save it as a note table (.csv).")
+        return b""
     score = symusic.Score(division)
     track = symusic.Track(melody.title)
     velocities = np.full(len(melody), 80, np.int8)
@@ -134,7 +136,7 @@ def write(melody: Melody) -> bytes:
     )
     score.tracks.append(track)
     score.tempos.append(symusic.Tempo(0, 100))
-    if melody.metre:
+    if melody.metre and max(melody.metre) < 256 and melody.metre[1].bit_count() == 1:
         score.time_signatures.append(symusic.TimeSignature(0, *melody.metre))
     if melody.key and abs(melody.key.sharps) <= 7:
         is_minor = melody.key.mode == "minor"

@@ -17,7 +17,7 @@ from .tables import parse_number
 NOTE_TYPES = {
     name: 16 / 2**k
     for k, name in enumerate(
-        "long breve whole half quarter eighth 16th 32nd 64th 128th 256th 512th 1024th".split()
+        ["long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th", "512th", "1024th"]
     )
 }
 _MODES = {mode: mode for mode in MODES} | {"ionian": "major", "aeolian": "minor"}

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..collection import Melodies, as_collection
 from ..errors import MelsimError
 from ..keys import Key
-from ..melody import Melody
+from ..melody import TICKS, Melody, bar_length, to_ticks
 from . import mcsv
 from .abc_fields import read_metre
 from .note_names import RESTS, read_pitch
 from .score import EPSILON, Note, Part, Piece, Unreadable
-from .tables import MISSING, Table, TableLike, read_table
+from .tables import MISSING, Table, TableLike, plain, read_table
 
 _BEATS = ("", "crotchets", "quarters", "beats", "beat", "in beats", "ql", "quarter notes")
 _SECONDS = ("s", "sec", "secs", "seconds", "ms")
@@ -143,7 +144,7 @@ class _NoteTable:
         else:
             timed = [self.cell(name, row) for row in rows for name in ("onset", "duration")]
             decimals = max(len(re.split("[.,]", text + ".")[1]) for text in timed)
-            piece.resolution = max(0.7 * 10.0 ** -max(decimals, 2), 2 * EPSILON)
+            piece.resolution = max(0.7 * 10.0**-decimals * (decimals > 1), 2 * EPSILON)
             piece.timing = "measured"
 
     def part(self, name: str, rows: list[int]) -> Part:
@@ -208,25 +209,41 @@ def _tuplets(durations: Floats) -> Floats:
     return np.where(np.abs(durations - twelfths) < 0.007, twelfths, durations)
 
 
-def to_table(melodies: list[Melody]) -> pd.DataFrame:
-    """A row for each note, from which `read` gives the same melodies back."""
-    counts = [len(melody) for melody in melodies]
-    facts = pd.DataFrame(
-        {
-            "id": melody.id,
-            "metre": melody.metre and "{}/{}".format(*melody.metre),
-            "key": melody.key and str(melody.key),
-            "exact": "yes",
-        }
-        | {name: value for name, value in melody.meta.items() if name not in _COLUMNS}
-        for melody in melodies
+def _survives_reading(melody: Melody) -> bool:
+    """Whether the reading rules are sure to leave a melody as it is."""
+    starts, lengths = melody.onset_ticks, to_ticks(melody.durations)
+    times = np.append(starts, lengths)
+    return bool(
+        len(melody) > 1
+        and (not melody.metre or 0 <= melody.onsets[0] < bar_length(melody.metre))
+        and (lengths[:-1] <= np.diff(starts)).all()
+        and ((times % (TICKS // 8) == 0) | (times % (TICKS // 6) == 0)).all()
     )
-    facts = facts.drop(columns="source", errors="ignore").dropna(axis="columns", how="all")
-    table = facts.loc[facts.index.repeat(counts)].reset_index(drop=True)
-    for k, name in enumerate(("onset", "duration", "pitch"), 1):
-        plural = "pitches" if name == "pitch" else f"{name}s"
-        table.insert(k, name, np.concatenate([getattr(melody, plural) for melody in melodies]))
-    if any(melody.spelling for melody in melodies):
-        names = [name for melody in melodies for name in melody.spelling or [""] * len(melody)]
-        table.insert(4, "spelling", names)
+
+
+def to_table(melodies: Melodies) -> pd.DataFrame:
+    """A row for each note, from which `ms.load` gives the same melodies back."""
+    tunes = list(as_collection(melodies))
+    if not tunes:
+        raise MelsimError("There are no melodies. Read some with ms.load(path).")
+    taken = {*map(plain, _HEADINGS), *_COMPUTED}
+    facts = pd.DataFrame(
+        [
+            {
+                "id": melody.id,
+                "metre": melody.metre and "{}/{}".format(*melody.metre),
+                "key": melody.key and str(melody.key),
+                "exact": None if _survives_reading(melody) else "yes",
+            }
+            | {name: value for name, value in melody.meta.items() if plain(str(name)) not in taken}
+            for melody in tunes
+        ],
+        dtype=object,
+    ).dropna(axis="columns", how="all")
+    table = facts.loc[facts.index.repeat([len(m) for m in tunes])].reset_index(drop=True)
+    table.insert(1, "onset", np.concatenate([melody.onsets for melody in tunes]))
+    table.insert(2, "duration", np.concatenate([melody.durations for melody in tunes]))
+    table.insert(3, "pitch", np.concatenate([melody.pitches for melody in tunes]))
+    if any(melody.spelling for melody in tunes):
+        table.insert(4, "spelling", [name for m in tunes for name in m.spelling or [""] * len(m)])
     return table

@@ -8,10 +8,10 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from .score import EPSILON, Note
+from .score import Note
 
 _PLAIN = (1, 2, 3, 4, 6, 8, 5, 7)
-_FINE = (9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 24, 28, 32, 48, 64)  # only where notes are as quick
+_FINE = (9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 24, 28, 32, 48, 64)
 # Rival grids, in steps to the crotchet, and how far from them a performer strays, in crotchets.
 _PERFORMED = (((1,), 0.11), ((2,), 0.11), ((4, 3), 0.085), ((8, 6), 0.07), ((16, 12), 0.05))
 _EARLY = _PERFORMED[0][1]
@@ -30,7 +30,9 @@ def _rise(times: Sequence[float], after: float = -math.inf) -> bool:
 
 
 def _written(times: list[float], quickest: float, resolution: float) -> list[float] | None:
-    for steps in (*_PLAIN, *(steps for steps in _FINE if steps * quickest < 3.1)):
+    # A fine grid fits by chance, unless the notes are as quick or the times far more precise.
+    fine = (steps for steps in _FINE if steps * quickest < 3.1 or steps * resolution < 0.03)
+    for steps in itertools.chain(_PLAIN, fine):
         if _error(times, steps) < resolution and _rise(snapped := _snapped(times, steps)):
             return snapped
     return None
@@ -58,7 +60,7 @@ def quantise(onsets: list[float], resolution: float) -> list[float]:
     >>> quantise([0.02, 0.97, 1.52, 2.0], resolution=1 / 480)
     [0.0, 1.0, 1.5, 2.0]
     """
-    if all(time * 8 % 1 < EPSILON or time * 6 % 1 < EPSILON for time in onsets):
+    if all((time * 8 + 1e-9) % 1 < 2e-9 or (time * 6 + 1e-9) % 1 < 2e-9 for time in onsets):
         return onsets
     gaps = [math.inf, *(b - a for a, b in itertools.pairwise(onsets)), math.inf]
     written: list[float | None] = []

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Floats
 from .errors import listing, notify
 from .keys import Key
-from .melody import TICKS, Melody, Metre, bar_length
+from .melody import TICKS, Melody, Metre
 
 # Krumhansl and Kessler's probe-tone ratings, from the tonic upwards.
 _MAJOR = [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88]
@@ -40,19 +40,28 @@ def estimate_key(melody: Melody) -> Key:
 
 
 def estimate_metre(melody: Melody) -> Metre:
-    """The common metre whose strong positions best match where long notes start.
+    """The common metre that best explains where long notes fall and when pitches recur.
 
-    Time 0 is taken to be a barline.
+    Each metre scores the share of the variance in accent, from quaver to quaver, that its levels
+    explain, plus the share of notes that return two, four and eight bars later. Time 0 is taken
+    to be a barline.
     """
     quavers, remainder = np.divmod(melody.onset_ticks, TICKS // 2)
-    weights = np.sqrt(np.append(np.diff(melody.onsets), melody.durations[-1])) * (remainder == 0)
+    span, on_grid = np.arange(quavers[0], quavers[-1] + 1), remainder == 0
+    accents, pitches = np.zeros(len(span)), np.full(len(span), np.nan)
+    places = quavers[on_grid] - span[0]
+    accents[places] = np.sqrt(np.append(np.diff(melody.onsets), melody.durations[-1]))[on_grid]
+    accents -= accents.mean()
+    pitches[places] = melody.pitches[on_grid]
 
     def fit(metre: Metre) -> float:
-        bar = round(2 * bar_length(metre))
-        strength = np.sum([np.arange(bar) % level == 0 for level in _METRES[metre]], axis=0)
-        return round(
-            float(weights @ ((strength - strength.mean()) / strength.std())[quavers % bar]), 9
-        )
+        level = np.sum([span % period == 0 for period in _METRES[metre]], axis=0)
+        explained = np.bincount(level, accents) ** 2 / np.maximum(np.bincount(level), 1)
+        lags = [bars * _METRES[metre][0] for bars in (2, 4, 8)]
+        returns = sum(np.sum(pitches[lag:] == pitches[:-lag]) for lag in lags)
+        chances = sum(np.sum(pitches[lag:] >= 0) for lag in lags)
+        score = explained.sum() / max(accents @ accents, 1e-9) + returns / (chances + 8)
+        return round(float(score), 9)
 
     return max(_METRES, key=fit)
 

@@ -18,7 +18,7 @@ MODES = {
     "locrian": -5,
 }
 _MODE_WORDS = {mode[:3]: mode for mode in MODES} | {"m": "minor", "aeo": "minor", "ion": "major"}
-_NAME = r"([A-Ga-g])([#♯]{0,3}|[b♭]{0,3})"
+_NAME = r"([A-Ga-g])([#♯]{1,3}|[b♭]{0,3})"
 
 
 def fifths_of(name: str) -> int:

@@ -20,8 +20,10 @@ _NO_LIMIT = 2**30
 _NEGLIGIBLE = 1e-250  # escaping stops here, so that no probability underflows to 0
 
 # One member of the current alphabet, and one of those that follow the current context.
-MEMBER = np.dtype([("mass", np.float64), ("symbol", np.int32), ("seen", np.int32)], align=True)
-FOLLOWER = np.dtype([("count", np.float64), ("member", np.int32), ("state", np.int32)], align=True)
+MEMBER = np.dtype([("mass", np.float64), ("symbol", np.uint32), ("seen", np.int32)], align=True)
+FOLLOWER = np.dtype(
+    [("count", np.float64), ("member", np.uint32), ("state", np.uint32)], align=True
+)
 
 
 class Settings(NamedTuple):
@@ -50,7 +52,7 @@ class Alphabet(NamedTuple):
 
 
 @inlined
-def _start(index: Index, state: int, length: int, bound: int) -> tuple[int, int, bool]:
+def starting_point(index: Index, state: int, length: int, bound: int) -> tuple[int, int, bool]:
     """The state and order where prediction starts, and whether a longer context matched."""
     states = index.states
     if state != ROOT and states[state].degree == 0:
@@ -73,13 +75,15 @@ def _followers(index: Index, state: int, alphabet: Alphabet, size: int) -> int:
     if state == ROOT:  # every onset of a long melody follows the root, so ask by member
         for member in range(size):
             target = edges[index.first[alphabet.members[member].symbol]].target
-            followers[found].member, followers[found].state = member, target
+            follower = followers[np.uint64(found)]
+            follower.member, follower.state = member, target
             found += states[target].novel > 0
         return found
     edge = states[state].edge
     while edge:
         place, target = alphabet.place[edges[edge].symbol], edges[edge].target
-        followers[found].member, followers[found].state = place - 1, target
+        follower = followers[np.uint64(found)]
+        follower.member, follower.state = place - 1, target
         found += (place > 0) & (states[target].novel > 0)
         edge = edges[edge].next
     return found
@@ -89,19 +93,18 @@ def _followers(index: Index, state: int, alphabet: Alphabet, size: int) -> int:
 def blend(
     index: Index,
     state: int,
-    length: int,
+    start: int,
+    was_shortened: bool,
     alphabet: Alphabet,
     size: int,
     model: Settings,
     frozen: bool,
-) -> tuple[float, int]:
+) -> float:
     """Add each order's share to the `mass` of the alphabet's first `size` members.
 
-    Returns the floor that every member receives besides, and the order at which prediction
-    started. Nothing is normalised.
+    Returns the floor that every member receives besides. Nothing is normalised.
     """
     states, members, followers = index.states, alphabet.members, alphabet.followers
-    state, start, was_shortened = _start(index, state, length, model.order)
     order, remainder = start, 1.0
     while True:
         found = _followers(index, state, alphabet, size)
@@ -126,7 +129,7 @@ def blend(
                 members[followers[k].member].mass += share * followers[k].count
             remainder = share * escape
         if order == 0 or remainder < _NEGLIGIBLE:
-            return remainder / (size + 1 - found if model.exclusion else size), start
+            return remainder / (size + 1 - found if model.exclusion else size)
         if model.exclusion:  # orders that bring no new symbol change nothing
             state = climb(index, state, states[state].degree, 1)
         shorter = states[state].link

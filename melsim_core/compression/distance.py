@@ -13,8 +13,8 @@ from ..melody import Melody
 from . import explaining
 from .blending import settings
 from .encoding import Notes, System
-from .kernel import NOBODY
 from .model import Model, Prediction, pool_of
+from .tables import NOBODY
 from .viewpoints import ViewpointName
 
 DISTANCES = ("D1", "D2", "D3", "NCD")

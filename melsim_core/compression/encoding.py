@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints, starts_of
 from ..errors import MelsimError, listing
 from ..melody import Melody
-from .kernel import Tables
+from .tables import Tables
 from .viewpoints import ATTRIBUTES, ViewpointName, attribute_values, components, label
 
 MAX_CELLS = 30_000_000  # notes times distinct IOIs
@@ -84,24 +84,29 @@ class System:
         check(np.diff(starts).max() * pooled.shape[1])
         rows = np.zeros((len(self.links), 2, starts[-1]), np.uint32)
         counts, symbols, cells = np.zeros((len(self.links), 2), np.int64), [], 0
+        one_to_one = self.rests_on.sum(axis=0) == 1
         for a, v in zip(*np.nonzero(self.rests_on), strict=True):
             parts = [part for part in self.links[v] if part.attribute == ATTRIBUTES[a]]
             contexts = [notes.columns[2 + self.parts.index(part)] for part in parts]
             row, count = _numbered(contexts)
-            rows[v, a] = cells + row * len(values[a])
-            check(cells := cells + count * len(values[a]))
+            check(cells + count * len(values[a]))
             example = np.empty(count, np.int64)  # a note that has each context
             example[row] = np.arange(len(row))
             each = zip(parts, contexts, strict=True)
             numbers, counts[v, a] = _numbered(
                 [part.codes(values[a], context[example, None]).ravel() for part, context in each]
             )
+            table = numbers.reshape(count, -1)
+            one_to_one[v] &= np.diff(np.sort(table)).all()
+            # Where the context makes no difference, one row lets the model keep its alphabet.
+            rows[v, a] = cells + row * len(values[a]) * (table != table[0]).any()
             symbols.append(numbers.astype(np.uint32))
+            cells += len(numbers)
         check(counts.prod(axis=1).max())
         seen: dict[bytes, int] = {}
         twins = [seen.setdefault(m.fingerprint, len(seen)) for m in notes.melodies if corpus]
-        arrays = starts, positions, rows, np.concatenate(symbols), counts, self.skipped, pooled
-        return Tables(*arrays, np.array(twins, np.int64), corpus), values
+        arrays = starts, positions, rows, np.concatenate(symbols), counts, one_to_one
+        return Tables(*arrays, self.skipped, pooled, np.array(twins, np.int64), corpus), values
 
 
 def _numbered(columns: Sequence[np.ndarray]) -> tuple[Ints, int]:

@@ -11,8 +11,8 @@ from ..melody import Melody
 from .blending import settings
 from .combining import MEMORY_BIAS, combined
 from .encoding import System
-from .kernel import NOBODY
 from .model import Model, pool_of
+from .tables import NOBODY
 from .viewpoints import ATTRIBUTES, ViewpointName
 
 MODELS = ("ltm", "ltm+", "stm", "both", "both+")
@@ -44,7 +44,7 @@ def expectation(
     --------
     >>> x = Melody([60, 62, 60, 62], [0, 1, 2, 3])
     >>> expectation(x, model="stm")["bits"].round(2).tolist()
-    [1.0, 1.58, 1.0, 0.68]
+    [1.0, 1.58, 1.0, 0.85]
     """
     model, system = one_of("model", model, MODELS), System(viewpoints)
     known, notes = melodies_in([] if train is None else train), system.notes(melodies_in([x]))

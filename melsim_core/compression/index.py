@@ -30,7 +30,7 @@ _STATE_FIELDS = [
     "tally",  # a Fenwick tree over the tour, of where taught prefixes end
 ]
 STATE = np.dtype([(field, np.int32) for field in _STATE_FIELDS], align=True)
-EDGE = np.dtype([(field, np.int32) for field in ("symbol", "target", "next")], align=True)
+EDGE = np.dtype([(field, np.uint32) for field in ("symbol", "target", "next")], align=True)
 
 # Compiled code here allocates nothing, so it can do without reference counts.
 inner = compiled(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -49,7 +49,7 @@ def allocate(count: int, length: int, symbols: int) -> Index:
     return Index(
         np.zeros((count, 2 * length + 2), STATE),
         np.zeros((count, 3 * length + 2), EDGE),
-        np.zeros((count, symbols), np.int32),
+        np.zeros((count, symbols), np.uint32),
         np.zeros((count, 2), np.int64),
     )
 
@@ -165,7 +165,7 @@ def finish(index: Index) -> None:
 
 @inner
 def teach(index: Index, history: int, symbol: int, sign: int) -> int:
-    """Count (`sign` 1) or uncount (-1) `symbol` after the prefix `history`; return the new prefix."""
+    """Count (`sign` 1) or uncount (-1) `symbol` after the prefix `history`; return the next."""
     states = index.states
     prefix = follow(index, history, symbol)
     place = states[prefix].enter + 1

@@ -10,7 +10,8 @@ from ..melody import Melody
 from ..runtime import in_threads, thread_count
 from .blending import Settings, settings
 from .encoding import MAX_CELLS, Notes, System, TooVaried
-from .kernel import NOBODY, ONSET, Work, make_room, run
+from .kernel import run
+from .tables import NOBODY, ONSET, Work, make_room
 from .viewpoints import ATTRIBUTES, attribute_values
 
 _COMFORTABLE_CELLS = 2_000_000
@@ -66,10 +67,7 @@ class Model(NamedTuple):
         except TooVaried:
             if len(jobs) == 1:
                 raise
-            # Unquantised melodies share no IOIs, so fewer at a time is less work.
-            return np.vstack(
-                [self.bits(*_only(notes, j), subsets) for j in np.array_split(jobs, 2)]
-            )
+            return self._bits_by_halves(notes, jobs, subsets)
         groups, uses = self._groups(subsets)
         shifted, out = _after(known, jobs), np.empty((len(jobs), len(groups[0])))
 
@@ -83,6 +81,15 @@ class Model(NamedTuple):
             grain = max(grain, len(jobs) // thread_count())
         in_threads(work, len(jobs), grain=grain)
         return np.stack([out[:, used].sum(axis=1) for used in uses], axis=1)
+
+    def _bits_by_halves(self, notes: Notes, jobs: Ints, subsets: Bools | None) -> Floats:
+        """Unquantised melodies share no IOIs, so their tables grow with the square of the notes."""
+        sides = np.sort(jobs[:, [0, 2]]).T
+        order = np.argsort(max(sides, key=lambda side: len(np.unique(side))))
+        halves = [
+            self.bits(*_only(notes, jobs[half]), subsets) for half in np.array_split(order, 2)
+        ]
+        return np.vstack(halves)[np.argsort(order)]
 
     def predict(self, notes: Notes, job: tuple[int, int, int]) -> dict[str, Prediction]:
         """One job in full, by attribute."""

@@ -8,7 +8,8 @@ import pandas as pd
 from ..arrays import starts_of
 from ..errors import MelsimError, listing
 from .blending import settings
-from .kernel import NOBODY, PITCH, Tables, make_room, run
+from .kernel import run
+from .tables import NOBODY, PITCH, Tables, make_room
 
 Symbols = Sequence[Hashable]
 
@@ -72,6 +73,7 @@ class PPM:
             rows=np.zeros((1, 2, len(seen)), np.uint32),
             symbols=np.arange(len(number), dtype=np.uint32),
             parts=np.array([[max(len(number), 1), 0]]),
+            one_to_one=np.ones(1, bool),
             skipped=np.zeros(1, np.int64),
             pool=pool,
             twins=np.arange(len(sequences)),

@@ -14,8 +14,8 @@ from ..runtime import progress
 from .blending import settings
 from .distance import DISTANCES, distances
 from .encoding import System
-from .kernel import NOBODY
 from .model import Model, pool_of
+from .tables import NOBODY
 from .viewpoints import ViewpointName
 
 PAPER_VIEWPOINTS = ("pitch", "interval", "contour", "onset", "ioi", "ioi_contour")

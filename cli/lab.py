@@ -1,0 +1,84 @@
+"""`melsim lab`: the lessons, in a working folder, in JupyterLab."""
+
+import argparse
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import melsim_notebooks
+
+import melsim_core as ms
+
+DEFAULT_FOLDER = "melsim-lessons"
+_ORIGINALS = ".melsim-originals"  # holds the hash of each lesson as it was copied
+
+
+def lessons() -> list[Path]:
+    """The installed notebooks, in order."""
+    return sorted(Path(melsim_notebooks.__file__).parent.glob("*.ipynb"))
+
+
+def copy_lessons(folder: Path) -> list[str]:
+    """Copy the lessons, replacing only copies that are exactly as an earlier release left them.
+
+    Returns the names of the copies that were kept although a newer lesson exists.
+    """
+    (folder / _ORIGINALS).mkdir(parents=True, exist_ok=True)
+    behind = []
+    for lesson in lessons():
+        copy, record = folder / lesson.name, folder / _ORIGINALS / lesson.stem
+        original = record.read_bytes() if record.exists() else b""
+        if not copy.exists() or _hash(copy) == original != _hash(lesson):
+            partial = record.with_suffix(".part")
+            partial.write_bytes(lesson.read_bytes())
+            partial.replace(copy)
+            record.write_bytes(_hash(lesson))
+        elif _hash(lesson) not in (original, _hash(copy)):
+            behind.append(lesson.name)
+    return behind
+
+
+def _hash(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).hexdigest().encode()
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder = Path(arguments.folder).expanduser().resolve()
+    for name in copy_lessons(folder):
+        message = f"Your {name} is kept as it is. For the newest version, rename yours first."
+        print(message, file=sys.stderr)
+    print(f"The lessons are in {folder}. Put your own melodies there too.", file=sys.stderr)
+    if arguments.copy_only:
+        return 0
+    print("Opening JupyterLab. To stop it, press Ctrl+C here.", file=sys.stderr)
+    options = [
+        f"--ServerApp.root_dir={folder}",
+        f"--LabApp.default_url=/lab/tree/{lessons()[0].name}",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.news_url=None",
+        "-y",
+        *["--no-browser"] * arguments.no_browser,
+        *[f"--port={arguments.port}"] * bool(arguments.port),
+        *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+    ]
+    with subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder) as server:
+        tunes = ms.datasets.load("examples")
+        ms.Compression()(tunes[0], tunes[1])  # compile while the browser opens
+        return server.wait()
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("lab", help="open the lessons in JupyterLab")
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        default=DEFAULT_FOLDER,
+        help=f"where your copies of the lessons live (default: {DEFAULT_FOLDER})",
+    )
+    parser.add_argument("--copy-only", action="store_true", help="copy the lessons, and stop")
+    parser.add_argument("--no-browser", action="store_true", help="print the address to open")
+    parser.add_argument("--port", type=int)
+    parser.set_defaults(run=run)

@@ -1,0 +1,35 @@
+"""Tables quoted from the papers. Each is a file ``PAPER_NUMBER.csv`` among melsim's data."""
+
+import io
+from importlib.resources import files
+
+import pandas as pd
+
+from .errors import one_of
+
+CITATIONS = {"pearce": "Pearce & Müllensiefen (2017)", "marsden": "Marsden (2012)"}
+
+
+def names() -> list[str]:
+    """The tables that `table` can give."""
+    found = (file.name for file in files("melsim_data").iterdir())
+    return sorted(name.removesuffix(".csv") for name in found if name.split("_")[0] in CITATIONS)
+
+
+def table(paper: str, number: int | str | None = None) -> pd.DataFrame:
+    """A published table, indexed by its first column: ``table("pearce", 5)`` or ``"pearce_5"``.
+
+    ``attrs["source"]`` cites it, and ``attrs["caption"]`` says what it holds.
+
+    >>> float(table("pearce", 5).loc["pitch, interval, onset", "experiment_2"])
+    -0.94
+    """
+    name = one_of("table", paper if number is None else f"{paper}_{number}", names())
+    text = files("melsim_data").joinpath(f"{name}.csv").read_text(encoding="utf-8")
+    found = pd.read_csv(io.StringIO(text), comment="#", index_col=0)
+    author, _, label = name.partition("_")
+    found.attrs = {
+        "source": f"{CITATIONS[author]}, Table {label}",
+        "caption": " ".join(line[1:].strip() for line in text.splitlines() if line[:1] == "#"),
+    }
+    return found

@@ -86,7 +86,7 @@ def test_the_estimated_key_moves_with_the_melody(melody, semitones):
 
 
 @pytest.mark.parametrize(
-    ("bar", "metre"), [([2, 1], (3, 4)), ([1, 0.5, 1, 0.5], (6, 8)), ([2, 1, 1], (4, 4))]
+    ("bar", "metre"), [([2, 1], (3, 4)), ([1, 0.5, 1, 0.5], (6, 8)), ([3, 1], (4, 4))]
 )
 def test_metre_is_estimated_with_a_notice(bar, metre):
     durations = np.tile(bar, 8)

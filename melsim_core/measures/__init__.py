@@ -1,7 +1,8 @@
-"""Distances between melodies: one interface, and a module for each family of measures."""
+"""Distances between melodies: one interface, and a module for each family of measures.
 
-from .base import MEASURES, Measure, MeasureLike, as_measure, measure
-from .matrix import pairwise
-from .nearest import search
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
 
-__all__ = ["MEASURES", "Measure", "MeasureLike", "as_measure", "measure", "pairwise", "search"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,15 @@
+from .alignment import AligningMeasure as AligningMeasure
+from .base import MEASURES as MEASURES
+from .base import Measure as Measure
+from .base import MeasureLike as MeasureLike
+from .base import as_measure as as_measure
+from .base import measure as measure
+from .edit import EditDistance as EditDistance
+from .edit import TransposedEditDistance as TransposedEditDistance
+from .matrix import pairwise as pairwise
+from .nearest import search as search
+from .ngrams import Tversky as Tversky
+from .ngrams import Ukkonen as Ukkonen
+from .opti3 import BarHarmony as BarHarmony
+from .opti3 import FuzzyRhythm as FuzzyRhythm
+from .opti3 import Opti3 as Opti3

@@ -3,8 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from ..arrays import Ints
 from ..errors import MelsimError
 from ..melody import Melody
 from .base import Measure
@@ -12,6 +15,8 @@ from .base import Measure
 MAX_ALIGNED_CELLS = 25_000_000  # two melodies of 5,000 notes
 
 Link = tuple[int | None, int | None, str]  # a note of x, a note of y, and the operation
+Step = tuple[int, int, bool]  # how many of x and of y it takes, and whether they are the same
+Moves = NDArray[np.int16]  # [i, j]: how many of x and of y the best step to that cell takes
 
 
 class AligningMeasure(Measure):
@@ -41,11 +46,25 @@ class AligningMeasure(Measure):
         return table
 
 
-def links_of(steps: Iterable[tuple[int, int, bool]], lead: int = 0) -> Iterator[Link]:
-    """Links from steps of (notes taken from x, notes taken from y, whether they are the same).
+def empty_moves(x: Ints, y: Ints) -> Moves:
+    """A table in which every step pairs two symbols, except along the edges."""
+    moves = np.ones((len(x) + 1, len(y) + 1, 2), dtype=np.int16)
+    moves[0, :, 0] = moves[:, 0, 1] = 0
+    return moves
 
-    The first `lead` notes, which come before either melody's first symbol, match each other.
-    """
+
+def retrace(moves: Moves, x: Ints, y: Ints) -> list[Step]:
+    """The steps that lead to the ends of x and y."""
+    steps, i, j = [], len(x), len(y)
+    while i or j:
+        down, across = moves[i, j].tolist()
+        steps.append((down, across, np.array_equal(x[i - down : i], y[j - across : j])))
+        i, j = i - down, j - across
+    return steps[::-1]
+
+
+def links_of(steps: Iterable[Step], lead: int = 0) -> Iterator[Link]:
+    """The steps note by note. The `lead` notes before the first symbols match each other."""
     yield from ((note, note, "match") for note in range(lead))
     i = j = lead
     for down, across, same in steps:

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ..arrays import Floats, Ints
 from ..compression.viewpoints import ViewpointName, components, label, symbols
 from ..melody import Melody
 from ..runtime import thread_count
-from .alignment import AligningMeasure, Link, links_of
+from .alignment import AligningMeasure, Link, Step, links_of
 from .base import MEASURES, Measure
 from .sequences import INVARIANCES, Sequences, invariances_of, notes_before
 
@@ -26,7 +25,7 @@ Versions = Iterator[tuple[list[str], list[str]]]
 def texts(codes: Ints, starts: Ints) -> list[str]:
     """Small whole numbers as the letters of a string for each melody: rapidfuzz's fastest input."""
     text = codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    return [text[start:stop] for start, stop in pairwise(starts.tolist())]
+    return Sequences(text, starts).split()
 
 
 class Edits(Measure):
@@ -98,7 +97,7 @@ class EditDistance(Edits, AligningMeasure):
     def links(self, x: Melody, y: Melody) -> Iterator[Link]:
         versions = ((a, b) for (a,), (b,) in self.versions(self.prepare([x]), self.prepare([y])))
         best = min(versions, key=lambda pair: Levenshtein.distance(*pair))
-        steps: list[tuple[int, int, bool]] = []
+        steps: list[Step] = []
         for run in Levenshtein.opcodes(*best):
             down, across = run.src_end - run.src_start, run.dest_end - run.dest_start
             steps += [(down > 0, across > 0, run.tag == "equal")] * max(down, across)

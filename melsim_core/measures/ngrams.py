@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..collection import Melodies, melodies_in
-from ..compression.viewpoints import Viewpoint, ViewpointName, components, label, symbols
+from ..compression.viewpoints import ViewpointName, components, label, symbols
 from ..errors import MelsimError, whole_number
 from ..melody import Melody
 from ..runtime import compiled
@@ -27,9 +27,8 @@ class Bags(NamedTuple):
         return np.bincount(self.grams.owners, self.weights, len(self.grams.lengths))
 
 
-def count_ngrams(melodies: Sequence[Melody], link: Sequence[Viewpoint], n: int) -> Bags:
+def count_ngrams(codes: Sequences, n: int) -> Bags:
     """Each melody's n-grams, as 64-bit hashes, weighted by how often it has them."""
-    codes = Sequences(*symbols(melodies, link))
     each = Sequences.of([np.sort(_hashes(own, n)) for own in codes.split()])
     is_first = np.ones(len(each.values) + 1, dtype=bool)
     is_first[1:-1] = each.values[1:] != each.values[:-1]
@@ -49,7 +48,7 @@ def _hashes(codes: Ints, n: int) -> Ints:
 
 
 @compiled()
-def _shared(xs: Bags, ys: Bags, i: Ints, j: Ints) -> Floats:
+def shared_weights(xs: Bags, ys: Bags, i: Ints, j: Ints) -> Floats:
     """For each pair, the sum over the n-grams that both have of the lesser weight."""
     sums = np.zeros(len(i))
     for k in range(len(i)):
@@ -74,7 +73,7 @@ class _NGramMeasure(Measure):
         self.min_notes = notes_before(self._link) + self.n
 
     def prepare(self, melodies: Sequence[Melody]) -> Bags:
-        return count_ngrams(melodies, self._link, self.n)
+        return count_ngrams(Sequences(*symbols(melodies, self._link)), self.n)
 
 
 class Ukkonen(_NGramMeasure):
@@ -95,7 +94,7 @@ class Ukkonen(_NGramMeasure):
         self.name = f"Ukkonen ({label(self._link)} {n}-grams)"
 
     def compare(self, xs: Bags, ys: Bags, i: Ints, j: Ints) -> Floats:
-        return 1 - 2 * over_pairs(_shared, xs, ys, i, j) / (xs.totals[i] + ys.totals[j])
+        return 1 - 2 * over_pairs(shared_weights, xs, ys, i, j) / (xs.totals[i] + ys.totals[j])
 
 
 class Tversky(_NGramMeasure):
@@ -157,7 +156,7 @@ class Tversky(_NGramMeasure):
         return Bags(grams, np.log(self._corpus_size / holders))
 
     def compare(self, xs: Bags, ys: Bags, i: Ints, j: Ints) -> Floats:
-        shared = over_pairs(_shared, xs, ys, i, j)
+        shared = over_pairs(shared_weights, xs, ys, i, j)
         distinctive = self.alpha * (xs.totals[i] - shared) + self.beta * (ys.totals[j] - shared)
         return np.divide(distinctive, shared + distinctive, np.ones(len(i)), where=shared > 0)
 

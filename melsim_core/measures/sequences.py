@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints, starts_of
 from ..compression.viewpoints import Viewpoint
-from ..errors import MelsimError
+from ..errors import MelsimError, listing
+from ..melody import Melody
 from ..runtime import compiled, in_threads
 
 INVARIANCES = frozenset({"transposition", "tempo", "delay"})
@@ -35,7 +37,7 @@ class Sequences(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
 
     def split(self) -> list[Any]:
-        return np.split(self.values, self.starts[1:-1])
+        return [self.values[start:stop] for start, stop in pairwise(self.starts.tolist())]
 
 
 @compiled(inline="always")
@@ -59,6 +61,15 @@ def invariances_of(link: Sequence[Viewpoint]) -> frozenset[str]:
 def notes_before(link: Sequence[Viewpoint]) -> int:
     """How many notes of a melody come before its first symbol."""
     return max(part.starts_at for part in link)
+
+
+def no_longer_than(notes: int, melodies: list[Melody], measure: str) -> list[Melody]:
+    if long := [melody.id for melody in melodies if len(melody) > notes]:
+        raise MelsimError(
+            f"{measure} takes melodies of at most {notes:,} notes. Leave out {listing(long)}, "
+            "take parts with melody.excerpt(), or choose another measure."
+        )
+    return melodies
 
 
 def amount(what: str, value: Any) -> float:

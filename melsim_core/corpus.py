@@ -26,7 +26,8 @@ _FOLDERS = {
 _DANCES = "reel|jig|jigg|hornpipe|strathspey|clog|fling"
 _ANY_TUNE = re.compile(
     rf"(an? |new |old |irish |scots |scotch |french |german |favou?rite |highland )*"
-    rf"({_DANCES}|air|march|quick ?step|minuet|dance|country dance|song|tune|allemand[ae]?|cotillon|do|)"
+    rf"({_DANCES}|air|march|quick ?step|minuet|dance|country dance|song|tune"
+    r"|allemand[ae]?|cotillon|do|)"
 )
 
 

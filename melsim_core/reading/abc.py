@@ -23,8 +23,9 @@ _TOKEN = re.compile(
     | (?P<field>\[[A-Za-z]:[^\]]{0,200}\])
     | (?P<bar>(:*\[?\|[|\]]*:*|::+|:\]) (?:\[?(\d\d?(?:[,-]\d\d?){0,20}))?)
     | \[(?P<ending>\d\d?(?:[,-]\d\d?){0,20})
-    | (?P<text>"[^"]*"|![^!\s|:\[\]]{1,30}!|!D\.[CS]\.[^!|]{0,20}!
+    | (?P<text>"[^"]*"|![^!\s|\[\]]{1,30}!|!D\.[CS]\.[^!|]{0,20}!
         |\+(?![A-Ga-g,'^_=\d/]+\+)[^+\s|]{1,30}\+|\+f+\+)
+    | \+(?P<chord>[A-Ga-g,'^_=\d/ -]{1,40})\+
     | \((?P<tuplet>\d\d?(?::\d{0,2}){0,2})
     | (?P<rest>[zxZX][\d/]*)
     | (?P<broken>>{1,3}|<{1,3})
@@ -134,7 +135,9 @@ class _Tune:
                 self.field(match[1], match[2].strip())
             elif "|" not in line and self.after_gap and _is_prose(line + " ii"):
                 pass  # free text between tunes
-            elif _is_prose(line) or (self.awaits_key and "|" not in line):
+            elif _is_prose(line) or (
+                self.awaits_key and not re.search(r"[A-Ga-g][^|]?\W*\||\|\W*[A-Ga-g]", line[:300])
+            ):
                 self.voice.part.remark("skipped", "A line of text was not read as music.", place)
             else:
                 if self.after_gap:
@@ -217,8 +220,12 @@ class _Tune:
     def music(self, line: str) -> None:
         if self.in_header:
             self.end_header()
+        self.tokens(line)
+        self.voice.end_line()
+
+    def tokens(self, text: str) -> None:
         voice = self.voice
-        for match in _TOKEN.finditer(line):
+        for match in _TOKEN.finditer(text):
             kind = match.lastgroup
             if kind == "note":
                 voice.note(*match.group(2, 3, 4, 5))
@@ -229,11 +236,10 @@ class _Tune:
             elif kind and kind != "ignored":
                 self.mark(kind, match[kind])
                 voice = self.voice
-        voice.end_line()
 
     def mark(self, kind: str, text: str) -> None:
         voice = self.voice
-        if text == "-":
+        if kind == "sign" and text == "-":
             voice.tie()
         elif kind == "broken":
             voice.broken_rhythm(text)
@@ -249,9 +255,11 @@ class _Tune:
             self.field(text[1], text[3:-1].strip())
         elif text in ("{", "}"):
             voice.in_grace = text == "{"
-        elif text == "[" or (text == "+" and voice.chord is None):
+        elif kind == "chord":  # the old spelling, +CEG+
+            self.tokens(f"[{text}]")
+        elif text == "[":
             voice.open_chord()
-        elif kind == "close" or text == "+":
+        elif kind == "close":
             voice.close_chord(text[1:])
         elif text == ":" and voice.time == voice.part.bars[-1].start:
             voice.barline("|:")  # its barline ended the line above

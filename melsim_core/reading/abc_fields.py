@@ -9,7 +9,7 @@ from .score import Unreadable, signature
 ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 _KEY = re.compile(
     r"([A-G][#b♯♭]?|[a-g][#b]?(?=m|dor|phr|lyd|aeo|loc|ion|\s|$))\s*"
-    r"((?i:(?:maj|min|ion|dor|phr|lyd|mix(?=\w*(?!\w*=))|aeo|loc)[a-z]*|m(?![a-z])))?(?![A-Za-z])"
+    r"((?i:(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*|m(?![a-z])))?(?![A-Za-z])"
 )
 _CLEF = re.compile(r"(?i)\w+=|treble|bass|alto|tenor|baritone|perc|none|[=^_]|$")
 

@@ -147,7 +147,8 @@ class Voice:
         is_compound = metre and metre[0] > 3 and metre[0] % 3 == 0
         if p > 1 and not self.in_grace:
             time = q or _TUPLET_TIME.get(p, 3 if is_compound else 2)
-            self._tuplets = [*self._tuplets[-2:], [time / p, r or p]]
+            if (tuplet := [time / p, r or p]) not in self._tuplets:  # "(3(3" is a slip
+                self._tuplets = [*self._tuplets[-2:], tuplet]
 
     def overlay(self) -> None:
         self._reached, self.time = max(self._reached, self.time), self.part.bars[-1].start
@@ -179,11 +180,11 @@ class Voice:
         bar.opens, self._in_repeat = False, bar.ending == (1,)
 
     def end_line(self) -> None:
-        """Some collections leave out the barline at the end of a line."""
+        """Some collections leave out the barline at a line's end, and let accidentals run on."""
         bar = self.part.bars[-1]
         if bar.metre and self.time - bar.start > bar_length(bar.metre) - EPSILON:
-            self.barline("|")
-        elif self.in_grace or self.chord is not None:
+            self.part.barline(max(self.time, self._reached))
+        if self.in_grace or self.chord is not None:
             self.part.remark("chosen", "An open bracket was closed at the line's end.", self.place)
             self.in_grace = False
             self.close_chord()

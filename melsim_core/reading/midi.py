@@ -60,8 +60,8 @@ def _bars(score: Any) -> list[Bar]:
     bars = [Bar(start, metre) for start, metre in sorted(({0.0: None} | metres).items())]
     if len(bars) > 1 and (first := bars[0].metre) and (second := bars[1].metre):
         # Notation programs give an upbeat a time signature of its own.
-        if abs(bars[1].start - bar_length(first)) < EPSILON < bar_length(second) - bars[1].start:
-            bars[0].metre = second
+        is_upbeat = bars[1].start == bar_length(first) < bar_length(second)
+        bars[0].metre = second if is_upbeat else first
     return bars
 
 

@@ -14,12 +14,8 @@ from .files import File, damaged, unzip
 from .score import SEMITONES, Note, Part, Piece, Unreadable, dotted, spelt
 from .tables import parse_number
 
-NOTE_TYPES = {
-    name: 16 / 2**k
-    for k, name in enumerate(
-        ["long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th", "512th", "1024th"]
-    )
-}
+_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
+_VALUES = {name: 16 / 2**k for k, name in enumerate(_TYPES)}
 _MODES = {mode: mode for mode in MODES} | {"ionian": "major", "aeolian": "minor"}
 
 
@@ -159,7 +155,7 @@ class _PartReader:
     def duration(self, note: Element) -> float:
         duration = self.number(note, "duration") / self.divisions
         tuplet = note.find("time-modification")
-        if tuplet is not None and (value := NOTE_TYPES.get(note.findtext("type", ""))):
+        if tuplet is not None and (value := _VALUES.get(note.findtext("type", ""))):
             # Programs round a tuplet's duration to whole divisions; its note value is exact.
             value = dotted(value, len(note.findall("dot"))) * self.number(tuplet, "normal-notes")
             value /= self.number(tuplet, "actual-notes") or 1

@@ -86,6 +86,9 @@ class _NoteTable:
         if (column := self.columns.get(name)) is None:
             return None
         values = self.table.numbers(column, missing=name == "duration" and "onset" in self.columns)
+        if (huge := np.abs(values) > 1e12).any():
+            message = f"the {name} is far too large. Correct it."
+            raise self.table.error(message, self.table.rows[int(huge.argmax())])
         return values / 1000 if re.search(r"(?i)ms\W*$", self.table.header[column]) else values
 
     def cell(self, name: str, row: int) -> str:
@@ -109,13 +112,13 @@ class _NoteTable:
             if is_id:
                 explained |= changes
                 chosen += [texts] * (column != self.columns.get("part"))
-        if self.onsets is not None and not chosen and (unexplained := restarts & ~explained).any():
-            if len(np.unique(self.onsets)) < 0.8 * count and not explained.any():
-                raise self.table.error(
-                    "the onsets start again here. If a new melody begins, add a column 'id' that "
-                    "names each row's melody. Otherwise sort the rows by onset.",
-                    self.table.rows[int(unexplained.argmax()) + 1],
-                )
+        overlaid = self.onsets is not None and len(np.unique(self.onsets)) < 0.8 * count
+        if overlaid and restarts.any() and not explained.any():
+            raise self.table.error(
+                "the onsets start again here. If a new melody begins, add a column 'id' that "
+                "names each row's melody. Otherwise sort the rows by onset.",
+                self.table.rows[int(restarts.argmax()) + 1],
+            )
         return ["-".join(cells) or stem for cells in zip(*chosen, strict=True)] or [stem] * count
 
     def pieces(self, stem: str) -> Iterator[Piece]:
@@ -162,7 +165,7 @@ class _NoteTable:
         if self.durations is not None:
             durations = np.where(np.isnan(self.durations[rows]), durations, self.durations[rows])
         if self.in_seconds:
-            beat = median(gaps)
+            beat = max(median(gaps), 0.01)
             onsets, durations = (onsets - times[0]) / beat, durations / beat
             message = f"Times are in seconds. The usual gap, {beat:.3g} s, was taken as a crotchet."
             part.remark("chosen", message)

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     | (?P<bar>:?//?:?) | (?P<rest>=\d{0,6}) | (?P<count>;\d*) | (?P<clef>%[A-Za-z][-+]\d)
     | (?P<key>\$[xbn]?[A-G\[\]]*) | (?P<metre>@(?:\d+/\d+|[co]\.?/?(?:\d(?:/\d)?)?|\d))
     | (?P<ignored>[\s{}t?]|~.*) | (?P<sign>qq|.)""",
-    re.VERBOSE,
+    re.VERBOSE | re.ASCII,
 )
 
 

@@ -1,5 +1,6 @@
 """The reading rules, which turn a piece in any format into a melody."""
 
+import bisect
 import itertools
 import math
 from collections import Counter
@@ -24,14 +25,17 @@ def to_melody(
 ) -> tuple[Melody, list[Notice]]:
     if piece.error:
         raise piece.error
-    part = choose_part(piece, wanted)
-    for note in part.notes:
+    for note in itertools.chain.from_iterable(part.notes for part in piece.parts):
         if not abs(note.onset) + note.duration <= MAX_CROTCHETS:
             raise too_long(note.place)
+    part = choose_part(piece, wanted)
+    for note in part.notes:
         if not 0 <= note.pitch <= 127:
             message = "a note lies outside the MIDI range, 0 to 127. Check its octave."
             raise Unreadable(message, note.place)
     part.notes.sort(key=lambda note: (round(note.onset, 6), -note.pitch))
+    if piece.timing == "written":
+        _check_bars(part)
     if repeats == "unfold":
         unfold(part, piece.order)
         if piece.has_jumps:
@@ -42,7 +46,7 @@ def to_melody(
     if piece.timing == "measured":
         _quantise(part, notes, piece.resolution)
     origin, metre = _first_barline(part, notes, piece.usual_bar)
-    times = np.array([[note.onset for note in notes], [note.duration for note in notes]])
+    times = np.array([(note.onset, note.duration) for note in notes], dtype=float).T
     if piece.timing != "exact":
         times[0] -= origin
         times = to_ticks(times) / TICKS
@@ -67,6 +71,25 @@ def to_melody(
         )
         for what, (place, count) in part.remarks.items()
     ]
+
+
+def _check_bars(part: Part) -> None:
+    """Remark on bars that do not add up, unless an upbeat or a repeat sign explains them."""
+    bars = part.bars
+    lengths = [b.start - a.start for a, b in itertools.pairwise(bars)]
+    for k, (bar, length) in enumerate(zip(bars, lengths, strict=False)):
+        if not bar.metre or abs(math.remainder(length, full := bar_length(bar.metre))) < 1e-3:
+            continue
+        if length < full and (
+            k in (0, len(lengths) - 1)
+            or any(b.opens or b.ending or b.section for b in bars[k : k + 2])
+            or any(b.plays > 1 for b in bars[k - 1 : k + 1])
+            or min(abs(length + lengths[k + side] - full) for side in (-1, 1)) < 1e-3
+        ):
+            continue
+        first = bisect.bisect(part.notes, bar.start - EPSILON, key=lambda note: note.onset)
+        place = part.notes[min(first, len(part.notes) - 1)].place
+        part.remark("chosen", "A bar does not fit the metre. It was read as written.", place)
 
 
 def _merge_ties(notes: list[Note]) -> list[Note]:

@@ -1,5 +1,7 @@
 """Saving melodies as a note table, MIDI or MusicXML."""
 
+import contextlib
+import io
 import os
 import re
 from fractions import Fraction
@@ -151,7 +153,8 @@ def _musicxml(melody: Melody) -> bytes:
             part.insert(Fraction(start, TICKS), note)
         part.makeRests(refStreamOrTimeRange=[0, part.highestTime], fillGaps=True, inPlace=True)
         part.insert(0, music21.metadata.Metadata(title=re.sub(r"[\0-\x1f]", " ", melody.title)))
-        data = GeneralObjectExporter(part).parse()
+        with contextlib.redirect_stderr(io.StringIO()):  # its remarks on beaming
+            data = GeneralObjectExporter(part).parse()
     except music21.exceptions21.Music21Exception:
         return b""
     data = data.replace(b'<creator type="composer">Music21</creator>', b"")

@@ -1,24 +1,8 @@
-"""Ground truth, and how well measures agree with it."""
+"""Ground truth, and how well measures agree with it.
 
-from .choices import Preferences, Triads
-from .grouping import typke_groups
-from .ratings import Ratings
-from .retrieval import Families, Groups, retrieval_scores
-from .scoring import compare, evaluate
-from .sources import read_ratings, read_truth
-from .truth import Truth
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
 
-__all__ = [
-    "Families",
-    "Groups",
-    "Preferences",
-    "Ratings",
-    "Triads",
-    "Truth",
-    "compare",
-    "evaluate",
-    "read_ratings",
-    "read_truth",
-    "retrieval_scores",
-    "typke_groups",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

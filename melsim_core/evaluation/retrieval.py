@@ -114,13 +114,14 @@ class Groups(Truth):
             ]
             table = pd.DataFrame(rows, columns=[*self.naming, *self.values])
         super().__init__(table, source=source)
-        judged = self.table.drop_duplicates([*self.naming, "group"])
-        if len(twice := judged[judged.duplicated(list(self.naming))]):
-            raise MelsimError(
-                f"{source}: {twice['candidate'].iloc[0]!r} is in two groups for the query "
-                f"{twice['query'].iloc[0]!r}. Keep it in one."
+        judged = self.table
+        relevant = judged[judged["group"] > 0].sort_values("group", kind="stable")
+        is_repeat = relevant.duplicated(list(self.naming))
+        super().__init__(relevant[~is_repeat].sort_index(), source=source)
+        if len(twice := relevant["candidate"][is_repeat]):
+            notify(
+                f"{source}: {listing(twice)} is listed twice; it counts once, in its best group."
             )
-        super().__init__(judged[judged["group"] > 0], source=source)
         if empty := set(judged["query"]).difference(self.table["query"]):
             notify(f"{source}: {listing(sorted(empty))} had nothing relevant, and was left out.")
 

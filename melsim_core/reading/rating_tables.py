@@ -26,9 +26,11 @@ def names_in(table: Table, column: int) -> list[str]:
 def split_workbook(source: TableLike, table: Table) -> tuple[Table, Table | None]:
     """A workbook's sheet of ratings and its sheet of pairs, if it has both; or else `table`."""
     key = read_table(source, expect=(*h.FIRST, *h.SECOND))
-    if key.find(*h.FIRST) is None or key.find(*h.SECOND) is None or len(key.header) < 3:
+    sides = {key.find(*h.FIRST), key.find(*h.SECOND)}
+    if None in sides or len(key.header) < 3:
         return table, None
-    labels = [cell for row in key.rows for cell in row.cells if plain(cell)]
+    column = key.find(*h.PAIR)
+    labels = filter(plain, key.texts(min({0, 1, 2} - sides) if column is None else column))
     other = read_table(source, expect=(*labels, *h.RATER, *h.RATING))
     if other.header == key.header or key.find(*h.RATING) is not None:
         return table, None
@@ -61,7 +63,7 @@ def _rating_columns(table: Table, used: list[int | None]) -> list[int]:
         if column not in used and plain(heading) not in _ASIDE:
             filled = [text for text in table.texts(column) if text.lower() not in MISSING]
             words = {text for text in set(filled) if parse_number(text) is None}
-            if 2 * sum(text in words for text in filled) < len(filled):
+            if filled and 2 * sum(text in words for text in filled) <= len(filled):
                 found.append(column)
     return found
 

@@ -1,0 +1,77 @@
+"""How far raters agree with each other (Pearce & Müllensiefen 2017, section 4.1)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import MelsimError, listing, notify
+from .sources import TruthLike, read_ratings
+
+
+class Agreement(NamedTuple):
+    """What `agreement` finds.
+
+    ``statistics`` holds ``kmo``, ``minimum_msa``, ``bartlett_chi2``, ``bartlett_df``,
+    ``bartlett_p`` and ``cronbach_alpha``. ``raters`` has a row for each: how many ``pairs`` they
+    rated, their ``mean``, their correlation ``with_others``' mean, and their ``msa``.
+    """
+
+    statistics: pd.Series
+    raters: pd.DataFrame
+
+
+def agreement(ratings: TruthLike) -> Agreement:
+    """The Kaiser–Meyer–Olkin measure, each rater's MSA, Bartlett's test and Cronbach's α.
+
+    Raters are the variables and pairs the cases. The first three use the pairs that everybody
+    rated, and need more such pairs than raters; otherwise they are NaN, with a notice. α uses
+    every rating. Where some are missing, it is for the harmonic mean number of raters to a pair.
+    """
+    wide = read_ratings(ratings).by_rater
+    if wide.shape[1] < 2 or len(wide) < 3:
+        raise MelsimError("Agreement needs at least 2 raters and 3 pairs. Add more ratings.")
+    counts = wide.notna().sum(axis=1)
+    others = wide.rsub(wide.sum(axis=1), axis=0).div((counts - 1).where(counts > 1), axis=0)
+    with_others = [_correlation(wide[rater], others[rater]) for rater in wide]
+    raters = pd.DataFrame({"pairs": wide.count(), "mean": wide.mean(), "with_others": with_others})
+    statistics, msa = _sampling_adequacy(wide.dropna())
+    statistics["cronbach_alpha"] = _alpha(wide.cov().to_numpy(), 1 / (1 / counts).mean())
+    return Agreement(pd.Series(statistics, name="value"), raters.assign(msa=msa))
+
+
+def _correlation(x: pd.Series, y: pd.Series) -> float:
+    return pd.concat([x, y], axis=1, ignore_index=True).corr(min_periods=3).iloc[0, 1]
+
+
+def _alpha(covariances: Floats, raters: float) -> float:
+    between = covariances[~np.eye(len(covariances), dtype=bool) & np.isfinite(covariances)]
+    if not between.size:
+        return np.nan
+    total = np.nanmean(covariances.diagonal()) + (raters - 1) * between.mean()
+    return raters * between.mean() / total if total > 1e-12 else np.nan
+
+
+def _sampling_adequacy(complete: pd.DataFrame) -> tuple[dict[str, float], pd.Series]:
+    from scipy.special import chdtrc
+
+    names = ["kmo", "minimum_msa", "bartlett_chi2", "bartlett_df", "bartlett_p"]
+    varied = complete.loc[:, complete.nunique() > 1]
+    (pairs, raters), correlations = varied.shape, varied.corr().to_numpy()
+    if not 1 < raters < pairs or np.linalg.eigvalsh(correlations)[0] < 1e-10:
+        notify(
+            "KMO, MSA and Bartlett's test need more pairs that everybody rated than raters (here "
+            f"{pairs:,} and {complete.shape[1]:,}), and no rater who repeats another exactly."
+        )
+        return dict.fromkeys(names, np.nan), pd.Series(np.nan, complete.columns)
+    if len(constant := complete.columns.difference(varied.columns)):
+        notify(f"KMO, MSA and Bartlett's test leave out {listing(constant)}, who never varied.")
+    inverse = np.linalg.inv(correlations)
+    partials = inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
+    shared, unique = ((matrix**2).sum(axis=0) - 1 for matrix in (correlations, partials))
+    msa = pd.Series(shared, varied.columns) / (shared + unique)
+    chi2 = -(pairs - 1 - (2 * raters + 5) / 6) * np.linalg.slogdet(correlations)[1]
+    df = raters * (raters - 1) / 2
+    values = [shared.sum() / (shared + unique).sum(), msa.min(), chi2, df, chdtrc(df, chi2)]
+    return dict(zip(names, values, strict=True)), msa

@@ -1,0 +1,57 @@
+"""Our figures for Experiment 2 of Pearce and Müllensiefen (2017), beside the published ones."""
+
+import pandas as pd
+
+from .. import datasets, papers
+from ..collection import Collection
+from ..compression import DISTANCES
+from ..reading.tables import read_table
+from .ratings import Ratings
+from .scoring import evaluate
+from .selection import fit_systems
+from .sources import read_ratings
+
+EXPERIMENT_2 = "mf2004-exp2"
+_RATINGS = "Similarity_Data_Exp2.csv"
+
+
+def experiment_2() -> tuple[Collection, Ratings]:
+    """The downloaded study: its melodies as heard, and its 24 mean ratings."""
+    tunes = datasets.load(EXPERIMENT_2)
+    return tunes, read_ratings(datasets.folder(EXPERIMENT_2) / _RATINGS, tunes)
+
+
+def published_cells() -> pd.DataFrame:
+    """The 68 cells of Tables 3–6: ``distance``, ``system``, ``paper``, ``ours``, ``difference``."""
+    ours = fit_systems(*experiment_2()).correlations
+    rows = [
+        (kind, system, printed, ours.loc[system, kind])
+        for number, kind in enumerate(DISTANCES, 3)
+        for system, printed in papers.table("pearce", number)["experiment_2"].items()
+    ]
+    table = pd.DataFrame(rows, columns=["distance", "system", "paper", "ours"])
+    return table.assign(difference=table["ours"] - table["paper"])
+
+
+def published_measures(*, seed: int = 0) -> pd.DataFrame:
+    """Table 7: the size of r, ``paper`` and ``ours``, each with its 95% interval.
+
+    The paper's edit distance compared pitches before the variants were transposed, so for that row
+    alone the transposition is undone.
+    """
+    tunes, ratings = experiment_2()
+    trials = read_table(datasets.folder(EXPERIMENT_2) / _RATINGS)
+    shifts = trials.numbers(trials.require("transposition"))
+    undone = dict(zip(ratings.means["second"], shifts, strict=True))
+    untransposed = [melody.transpose(int(undone.get(melody.id, 0))) for melody in tunes]
+    ours = pd.concat(
+        [
+            evaluate({"edit distance": "edit_pitch"}, untransposed, ratings, seed=seed),
+            evaluate({"opti3": "opti3", "best D3": "d3"}, tunes, ratings, seed=seed),
+        ]
+    )
+    table = papers.table("pearce", 7).filter(like="experiment_2")
+    table.columns = ["paper", "paper_low", "paper_high"]
+    table[["ours", "ours_low", "ours_high"]] = -ours[["pearson", "pearson_high", "pearson_low"]]
+    table.attrs = {}
+    return table

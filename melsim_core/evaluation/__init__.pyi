@@ -1,6 +1,18 @@
+from .analysis import analyse as analyse
+from .analysis import screening_effect as screening_effect
+from .asymmetry import asymmetries as asymmetries
+from .asymmetry import asymmetry_causes as asymmetry_causes
+from .asymmetry import both_ways as both_ways
+from .axioms import audit_axioms as audit_axioms
+from .axioms import with_medleys as with_medleys
+from .axioms import worst_triangles as worst_triangles
 from .choices import Preferences as Preferences
 from .choices import Triads as Triads
+from .context import context_curve as context_curve
+from .context import costs_by_order as costs_by_order
 from .grouping import typke_groups as typke_groups
+from .order import order_effects as order_effects
+from .order import order_test_power as order_test_power
 from .ratings import Ratings as Ratings
 from .regression import error_regression as error_regression
 from .reliability import agreement as agreement
@@ -18,4 +30,5 @@ from .sources import read_ratings as read_ratings
 from .sources import read_truth as read_truth
 from .study import RatingStudy as RatingStudy
 from .study import rating_study as rating_study
+from .swaps import phrase_swap_test as phrase_swap_test
 from .truth import Truth as Truth

@@ -1,15 +1,15 @@
 """Scoring measures against ground truth, with bootstrap intervals and paired comparisons."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..collection import Collection, Melodies, as_collection
+from ..collection import Melodies, as_collection
 from ..errors import MelsimError, listing, notify, one_of, whole_number
 from ..measures import Measure, MeasureLike, as_measure
 from ..runtime import progress
@@ -18,6 +18,8 @@ from .sources import TruthLike, read_truth
 from .truth import Truth
 
 Measures = MeasureLike | Iterable[MeasureLike] | Mapping[str, MeasureLike] | None
+
+T = TypeVar("T")
 
 _CELLS_AT_ONCE = 250_000
 
@@ -38,12 +40,12 @@ def named_measures(measures: Measures) -> dict[str, Measure]:
     return found
 
 
-def observe(measures: Mapping[str, Measure], tunes: Collection, truth: Truth) -> dict[str, Floats]:
-    """Each measure's `Truth.observe`. Of several, any that refuse the melodies are left out."""
+def usable(measures: Mapping[str, Measure], work: Callable[[Measure], T]) -> dict[str, T]:
+    """`work` done with each measure. Of several, any that refuse are left out, with a notice."""
     found, refusals = {}, {}
     for name, measure in progress(measures.items(), "Measures"):
         try:
-            found[name] = truth.observe(measure, tunes)
+            found[name] = work(measure)
         except MelsimError as error:
             refusals[name] = error
     if not found:
@@ -80,16 +82,16 @@ class Bootstrap(NamedTuple):
         """The table that `evaluate` describes."""
         columns: dict[str, Floats] = {}
         for k, metric in enumerate(self.truth.metrics):
-            columns |= _with_interval(metric, self.scores[..., k])
+            columns |= with_interval(metric, self.scores[..., k])
         merit = self.truth.better * self.scores[..., 0]
         if flat := [name for name, m in zip(self.names, merit[0], strict=True) if np.isnan(m)]:
             notify(f"{listing(flat)} gave every pair the same distance, so has no correlation.")
         if len(self.names) > 1:
             behind = merit[:, [np.nan_to_num(merit[0], nan=-np.inf).argmax()]] - merit
-            columns |= _with_interval("behind", behind) | {"p": _p_values(behind)}
+            columns |= with_interval("behind", behind) | {"p": _p_values(behind)}
         table = pd.DataFrame(columns, pd.Index(self.names, name="measure"))
         table.attrs = {"metric": self.truth.metrics[0], "resampled": self.truth.unit}
-        return table.assign(n=self.units)
+        return table
 
     def comparisons(self, metric: str | None = None) -> pd.DataFrame:
         """The table that `compare` describes."""
@@ -101,14 +103,14 @@ class Bootstrap(NamedTuple):
         better, worse = np.transpose(list(combinations(np.argsort(-merit[0], kind="stable"), 2)))
         lead, names = merit[:, better] - merit[:, worse], np.array(self.names)
         table = pd.DataFrame({"better": names[better], "worse": names[worse]})
-        table = table.assign(**_with_interval("lead", lead), p=_p_values(lead))
+        table = table.assign(**with_interval("lead", lead), p=_p_values(lead))
         rising = table["p"].dropna().sort_values()
         table["p_holm"] = (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1)
         table.attrs = {"metric": metric, "resampled": self.truth.unit}
         return table
 
 
-def _with_interval(name: str, samples: Floats) -> dict[str, Floats]:
+def with_interval(name: str, samples: Floats) -> dict[str, Floats]:
     """The value on the data, and the middle 95% of the resamples in which it is defined."""
     low, high = np.full((2, samples.shape[1]), np.nan)
     if len(samples) > 1:
@@ -163,23 +165,21 @@ def evaluate(
     >>> float(scores.loc["height", "map"])
     1.0
     """
-    named, tunes = named_measures(measures), as_collection(tunes)
-    truth = read_truth(truth, tunes)
-    return scored(observe(named, tunes, truth), named, truth, resamples, seed)
-
-
-def scored(
-    observed: Mapping[str, Floats],
-    measures: Mapping[str, Measure],
-    truth: Truth,
-    resamples: int = 1000,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """`evaluate`'s table from what `observe` found; a measure that it left out has an empty row."""
-    table = Bootstrap.of(observed, truth, resamples, seed).table().reindex(list(measures))
-    if isinstance(truth, Ratings):
-        table["logged"] = [measure.logged for measure in measures.values()]
+    named = named_measures(measures)
+    found = _bootstrap(named, tunes, truth, resamples, seed)
+    table = found.table().reindex(list(named)).assign(n=found.units)
+    if isinstance(found.truth, Ratings):
+        table["logged"] = [measure.logged for measure in named.values()]
     return table
+
+
+def _bootstrap(
+    measures: Mapping[str, Measure], tunes: Melodies, truth: TruthLike, resamples: int, seed: int
+) -> Bootstrap:
+    collection = as_collection(tunes)
+    matched = read_truth(truth, collection)
+    observed = usable(measures, lambda measure: matched.observe(measure, collection))
+    return Bootstrap.of(observed, matched, resamples, seed)
 
 
 def compare(
@@ -196,6 +196,4 @@ def compare(
     Columns: ``better`` and ``worse``; the ``lead`` on `metric` (by default the first), with its 95%
     interval; ``p``; and ``p_holm``, corrected for the number of rows.
     """
-    named, tunes = named_measures(measures), as_collection(tunes)
-    truth = read_truth(truth, tunes)
-    return Bootstrap.of(observe(named, tunes, truth), truth, resamples, seed).comparisons(metric)
+    return _bootstrap(named_measures(measures), tunes, truth, resamples, seed).comparisons(metric)

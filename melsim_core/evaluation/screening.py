@@ -26,11 +26,12 @@ def screen(
     Parameters
     ----------
     ratings, tunes
-        Each rater's own ratings in the order given, and the melodies. A pair is identical if it
-        has the same notes; if no pair has, transposed copies count, as in Experiments 2 and 3.
+        Each rater's own ratings in the order given, and the melodies.
     rule
         One of `RULES`: "retest" is Experiment 1's, and "session" that of Experiments 2 and 3. By
-        default it is "retest" if at least six pairs were repeated.
+        default it is "retest" if at least six pairs were repeated, and a pair is identical only if
+        it names one melody twice, since two files can match without being meant as a test. Name
+        a rule, and any two with the same notes are; or, if none have, transposed copies.
     top
         The top of the scale; by default, the highest rating given. On a continuous scale, or one
         of more than 11 points, a "point" is a sixth of the range.
@@ -48,8 +49,9 @@ def screen(
     span = top - table["rating"].min()
     point = 1e-9 + (1 if 1 < span <= 10 and (2 * table["rating"] % 1 == 0).all() else span / 6)
 
-    is_identical = pd.MultiIndex.from_frame(table[PAIR]).isin(_identical(ratings, tunes))
-    checks = table[is_identical]
+    checks = table[table["first"] == table["second"]]
+    if rule:
+        checks = table[pd.MultiIndex.from_frame(table[PAIR]).isin(_identical(ratings, tunes))]
     high = (checks["rating"] >= top - point).groupby(checks["rater"])
     again = table[table.duplicated(["rater", *PAIR], keep=False)].groupby(["rater", *PAIR])
     repeats = again["rating"].agg(["first", "last", "min", "max"])

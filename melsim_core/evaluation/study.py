@@ -10,6 +10,7 @@ import pandas as pd
 from .. import datasets, variants
 from ..collection import Collection, as_collection
 from ..errors import MelsimError, notify
+from ..measures import MeasureLike, as_measure
 from ..melody import Melody
 from ..reading import load
 from .ratings import Ratings
@@ -82,6 +83,11 @@ class RatingStudy:
     @cached_property
     def _stand_in(self) -> "RatingStudy":
         return _simulated(None, self.seed)
+
+    def rated_by(self, measure: MeasureLike) -> Ratings:
+        """The same pairs with a measure as their judge: minus its distance, logged if it is."""
+        distances = self.ratings.observe(as_measure(measure), self.melodies)[:, 0]
+        return Ratings(self.ratings.means.assign(rating=-distances), source=str(measure))
 
     @property
     def summary(self) -> str:

@@ -145,6 +145,14 @@ def test_the_rule_of_experiment_1():
     assert not screened(answers, rule="session")["passed"].any()
 
 
+def test_a_transposed_copy_is_a_test_only_if_a_rule_is_named():
+    tune = ms.Melody([60, 62], [0, 1], id="a")
+    tunes = [tune, tune.transpose(2).replace(id="b")]
+    table = pd.DataFrame([("x", "a", "b", 7), ("y", "a", "b", 4)], columns=COLUMNS)
+    assert screen(table, tunes)["passed"].all()
+    assert screen(table, tunes, rule="session")["passed"].tolist() == [True, False]
+
+
 def test_a_ten_point_scale_needs_nine():
     found = screened({"a": ([9], [1], [1]), "b": ([8], [1], [1])}, top=10)
     assert found["passed"].tolist() == [True, False]

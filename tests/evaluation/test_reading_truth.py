@@ -124,7 +124,7 @@ def test_bad_tables_say_what_is_wrong(content, words):
 
 
 def test_a_name_that_fits_two_melodies_is_refused():
-    with pytest.raises(ms.MelsimError, match="'kk1.csv' could be any of 'KK1', 'Kk1'"):
+    with pytest.raises(ms.MelsimError, match=r"'kk1.csv' could be any of 'KK1', 'Kk1'"):
         ms.read_truth({"kk1.csv": "a"}, named(["KK1", "Kk1"]))
 
 

@@ -1,0 +1,78 @@
+import pandas as pd
+import pytest
+from panel_checks import check_panel
+
+import melsim_core as ms
+import melsim_widgets as mw
+
+pytestmark = pytest.mark.filterwarnings("ignore::melsim_core.MelsimNotice")
+
+TITLE = "</script><b>=1+1"
+
+
+@pytest.fixture(scope="module")
+def study():
+    tunes = ms.datasets.load("examples")[:5]
+    return ms.evaluation.rating_study([m.replace(id=TITLE + m.id, meta={}) for m in tunes])
+
+
+def test_a_cell_opens_its_plot_and_a_point_its_pair(study):
+    panel = mw.SystemMap(study)
+    assert panel.static().count('data-click="cell"') == 63 * 4
+    panel.clicked("cell", ("interval, ioi", "D2"))
+    panel.clicked("opened", 3)
+    panel.set(order=1)
+    check_panel(panel, study=study)
+    r = ms.evaluate(ms.Compression(["interval", "ioi"], "D2", 1), study.melodies, study.ratings)
+    assert panel.figures[1].title == f"D2 (interval, IOI): r = {mw.signed(r.iloc[0, 0], 3)}"
+    assert f"<strong>{study.ratings.means['rating'][3]:.2f}</strong>" in panel.static()
+    assert "Simulated" in panel.static()
+    assert TITLE not in panel.static()
+
+
+def test_rivals_survive_a_measure_without_a_score(study):
+    measures = {"edits": "edit_pitch", "d3": "d3", TITLE: lambda x, y: 1}
+    panel = mw.Rivals(study, measures)
+    panel.set(metric="spearman", chosen="d3")
+    check_panel(panel, study=study, measures=measures)
+    assert "There is no score for &lt;/script&gt;" in panel.static()
+    assert "Of 1 measures" in mw.Rivals(study, "d3").static()
+
+
+@pytest.mark.parametrize("rule", [None, "session", "none"])
+def test_raters(study, rule):
+    panel = mw.Raters(study)
+    panel.set(rule=rule)
+    check_panel(panel, study=study)
+    assert ("With and without screening" in panel.static()) == (rule != "none")
+
+
+def test_a_class_with_more_raters_than_pairs(study):
+    table = study.everyone.table
+    few = table[table["second"].isin(table["second"].unique()[:5])]
+    panel = mw.Raters(ms.evaluation.rating_study(study.melodies, pd.DataFrame(few)))
+    assert panel.table["msa"].isna().all()
+    assert "need more pairs" in panel.static()
+
+
+def test_error_weights_for_raters_and_for_a_measure(study):
+    panel = mw.ErrorWeights(study)
+    check_panel(panel, study=study)
+    panel.set(judge="edit_pitch", position=True, variant=2)
+    check_panel(panel, study=study)
+    assert panel.table.loc["phrase_order", "beta"] < panel.table.loc["rhythm", "beta"]
+
+
+def test_the_replication_is_quoted_until_the_study_is_fetched(shared, monkeypatch, tmp_path):
+    monkeypatch.setenv("MELSIM_DATA", str(tmp_path))
+    panel = mw.Replication()
+    check_panel(panel)
+    assert "Real data" not in panel.static()
+    monkeypatch.setattr(
+        ms.datasets,
+        "download",
+        lambda name: monkeypatch.setenv("MELSIM_DATA", str(shared / "data")),
+    )
+    panel.clicked("download", None)
+    check_panel(panel)
+    assert "Our 68 correlations" in panel.static()

@@ -1,0 +1,193 @@
+"""Panels that set distances against mean ratings: the 63 systems, and the rival measures."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.arrays import Floats
+from melsim_core.evaluation import RatingStudy
+from melsim_core.evaluation.correlating import logged
+from melsim_core.evaluation.scoring import Measures, named_measures
+from melsim_core.evaluation.selection import SystemFits
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.figures import figure
+from ..views.fits import estimates, rating_scatter, signed, study_source, system_map, system_words
+from ..views.pairs import pair
+from ..views.text import folded, headline, hint, strong, table, text
+
+
+class RatedPairs(Panel):
+    """A panel with a scatter plot of a study's pairs. The control ``opened`` is the pair shown."""
+
+    def __init__(self, study: RatingStudy, **others: Any) -> None:
+        self.study = study
+        super().__init__(opened=controls.State(), **others)
+
+    def clicked(self, name: str, value: Any) -> None:
+        if value is not None:  # a click between the points
+            super().clicked(name, value)
+
+    def scatter(self, x: Floats, title: str, opened: int | None) -> tuple[View, View]:
+        """The plot, and the opened pair: at first, the one farthest from the line."""
+        means, lead = self.study.ratings.means, "This pair"
+        design = np.column_stack([np.ones(len(x)), x])
+        fitted = design @ np.linalg.lstsq(design, means["rating"])[0]
+        if opened is None:
+            opened, lead = int(np.abs(fitted - means["rating"]).argmax()), "The worst-fitting pair"
+        first, second, rating = means.iloc[opened][["first", "second", "rating"]]
+        remark = (f"{lead} was rated ", strong(f"{rating:.2f}"))
+        predicted = f", where the line predicts {fitted[opened]:.2f}. The upper tune came first."
+        melodies = self.study.melodies
+        return (
+            rating_scatter(means, x, title, click="opened", selected=opened),
+            pair(melodies[first], melodies[second], *remark, predicted),
+        )
+
+
+class SystemMap(RatedPairs):
+    """All 63 systems by four distances. A cell opens its scatter plot, and a point its pair."""
+
+    def __init__(self, study: RatingStudy) -> None:
+        self._fits: dict[int | None, SystemFits] = {}
+        super().__init__(study, order=controls.order(most=8), cell=controls.State())
+
+    def draw(self, order: int | None, cell: tuple[str, str] | None, opened: int | None) -> Result:
+        study, source = self.study, study_source(self.study)
+        if order not in self._fits:
+            self._fits[order] = ms.evaluation.fit_systems(
+                study.melodies, study.ratings, order=order, seed=study.seed
+            )
+        fits = self._fits[order]
+        best = fits.best.loc["any"]
+        system, distance = cell = cell or (best["system"], best["distance"])
+        name = f"{distance} ({system_words(system)})"
+        x = logged(fits.distances[cell].to_numpy())
+        plot, melodies = self.scatter(x, f"Log of {distance}", opened)
+        fit = signed(fits.correlations[distance][system], 3)
+        views = [
+            headline(
+                f"The best fit is {best['distance']} ({system_words(best['system'])}), with r = ",
+                strong(signed(best["in_sample"])),
+                f". Cross-validated, it is {signed(best['cross_validated'])}.",
+            ),
+            figure(
+                "Correlation of log distance with mean rating: brighter is better",
+                source,
+                system_map(fits.correlations, click="cell", selected=cell),
+            ),
+            hint("Click a cell to plot it, and a point to see and hear that pair."),
+            row(
+                figure(f"{name}: r = {fit}", source, plot),
+                figure("The best system for each distance", source, _best(fits.best)),
+            ),
+            text(_findings(fits)),
+            melodies,
+            _reading_notices(study),
+        ]
+        code = (
+            "fits = ms.evaluation.fit_systems(study.melodies, study.ratings, "
+            f"order={order}, seed={study.seed})\nfits.correlations"
+        )
+        return Result(views, fits.correlations, code)
+
+
+def _best(best: pd.DataFrame) -> View:
+    shown = best.drop(index="any").rename_axis("Distance")
+    columns = {
+        "Viewpoints": shown["system"].map(system_words),
+        "r": shown["in_sample"],
+        "Cross-validated": shown["cross_validated"],
+    }
+    return table(pd.DataFrame(columns))
+
+
+def _findings(fits: SystemFits) -> str:
+    names = ms.compression.PAPER_VIEWPOINTS
+    alone = fits.correlations.min(axis=1)[list(names)].dropna().sort_values()
+    best = fits.best.loc["any"]
+    close = (fits.correlations <= best["in_sample"] + 0.02).to_numpy().sum() - 1
+    return (
+        f"Taking each viewpoint alone, {system_words(alone.index[0])} fits best "
+        f"({signed(alone.iloc[0])}) and {system_words(alone.index[-1])} worst "
+        f"({signed(alone.iloc[-1])}). Of the other cells, {close} come within .02 of the best. "
+        f"With a tenth of the pairs left out, the same cell won {best['picked']:.0%} of the time."
+    )
+
+
+def _reading_notices(study: RatingStudy) -> View | None:
+    notices = study.melodies.notices
+    lines = [text(f"{row.id or row.source}: {row.message}") for row in notices[:200].itertuples()]
+    return folded(f"{len(notices):,} notices from reading the melodies", *lines) if lines else None
+
+
+class Rivals(RatedPairs):
+    """Measures ranked by their fit, with intervals: by default, all of ``ms.MEASURES``."""
+
+    def __init__(self, study: RatingStudy, measures: Measures = None) -> None:
+        self._measures = named_measures(ms.MEASURES if measures is None else measures)
+        self._named = "ms.MEASURES" if measures is None else "measures"
+        self._scores: pd.DataFrame | None = None
+        kinds = {"Pearson's r": "pearson", "Spearman's ρ": "spearman"}
+        super().__init__(
+            study, metric=controls.choice("Correlation", kinds), chosen=controls.State()
+        )
+
+    def draw(self, metric: str, chosen: str | None, opened: int | None) -> Result:
+        study, source = self.study, study_source(self.study)
+        if self._scores is None:
+            self._scores = ms.evaluate(
+                self._measures, study.melodies, study.ratings, seed=study.seed
+            )
+        scores = self._scores.dropna(subset="pearson").sort_values("pearson", kind="stable")
+        if scores.empty:
+            raise ms.MelsimError("Every pair has the same distance. Check the pairs.")
+        is_behind = scores.get("behind_low", 0 * scores["n"]) > 0
+        kinds = {False: "Not clearly behind the best on r", True: "Clearly behind the best on r"}
+        rows = scores[[metric, f"{metric}_low", f"{metric}_high"]].set_axis(
+            ["value", "low", "high"], axis=1
+        )
+        rows = rows.assign(kind=is_behind.map(kinds)).rename_axis("name").reset_index()
+        axis = f"{self.controls['metric'].label}, with 95% interval (left is better)"
+        chosen = chosen or scores.index[0]
+        measure = self._measures[chosen]
+        x = study.ratings.observe(measure, study.melodies)[:, 0]
+        plot, melodies = self.scatter(x, "Log distance" if measure.logged else "Distance", opened)
+        best, meanings = scores.iloc[0], self._measures.items()
+        interval = f"{signed(best['pearson_low'])} to {signed(best['pearson_high'])}"
+        ranking = estimates(rows.sort_values("value", kind="stable"), axis, click="chosen")
+        views = [
+            headline(
+                f"Of {len(scores)} measures, {best.name} fits best: r = ",
+                strong(signed(best["pearson"])),
+                f" ({interval}).",
+            ),
+            text(self._findings(scores.index[~is_behind][1:].tolist(), int(is_behind.sum()))),
+            row(
+                figure("Each measure's correlation with the mean ratings", source, ranking),
+                figure(f"{chosen}: r = {signed(scores['pearson'][chosen], 3)}", source, plot),
+            ),
+            hint("Click a measure's dot to plot it, and a point to see and hear that pair."),
+            melodies,
+            folded("What the names mean", *(text(strong(k), f": {m}") for k, m in meanings)),
+        ]
+        code = f"ms.evaluate({self._named}, study.melodies, study.ratings, seed={study.seed})"
+        return Result(views, self._scores, code)
+
+    def _findings(self, level: list[str], behind: int) -> str:
+        assert self._scores is not None
+        words = f"On the same resampled pairs, {behind} of the others fall clearly behind it."
+        if level:
+            words += f" These data cannot separate it from {', '.join(level)}."
+        if len(unscored := self._scores.index[self._scores["pearson"].isna()]):
+            words += f" There is no score for {', '.join(unscored)}."
+        if self.study.is_experiment_2:
+            words += (
+                " opti3's weights and d3's viewpoints were chosen by their authors with these very "
+                "ratings, which flatters both."
+            )
+        return words

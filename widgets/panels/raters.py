@@ -1,0 +1,216 @@
+"""Panels about the raters themselves: whether they agree, and which errors they mind."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.evaluation import RatingStudy
+from melsim_core.evaluation.screening import RULES
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.charts import chart
+from ..views.colours import BLUE, ORANGE
+from ..views.figures import figure, quoted
+from ..views.fits import estimates, records, signed, study_source
+from ..views.pairs import pair
+from ..views.text import folded, headline, strong, table, text
+
+_RULES = {
+    "Whichever suits the design": None,
+    "Experiment 1's": "retest",
+    "Experiment 2's": "session",
+    "Keep everybody": "none",
+}
+_COMPARED = ["edit_pitch", "opti3", "d3"]  # those of the paper's appendix
+
+
+class Raters(Panel):
+    """Screening, agreement, and results with and without the raters who were screened out."""
+
+    def __init__(self, study: RatingStudy) -> None:
+        self.given, self.study = study, study.with_raters()
+        self._results: dict[str | None, Result] = {}
+        super().__init__(rule=controls.choice("Screening rule", _RULES, self.study.rule))
+
+    def draw(self, rule: str | None) -> Result:
+        if rule not in self._results:
+            self._results[rule] = self._for(self.study.screened_by(rule))
+        return self._results[rule]
+
+    def _for(self, study: RatingStudy) -> Result:
+        assert study.screening is not None
+        source, printed = study_source(study), ms.papers.table("pearce", 1)
+        kept = everyone = ms.evaluation.agreement(study.everyone)
+        effect = None
+        if study.ratings is not study.everyone:
+            kept = ms.evaluation.agreement(study.ratings)
+            effect = figure("With and without screening", source, *_effect(study))
+        raters = everyone.raters.join(study.screening)
+        columns = {"Those kept": kept.statistics, "Everybody": everyone.statistics}
+        alpha = kept.statistics["cronbach_alpha"]
+        views = [
+            _stand_in(self.given, self.study, "has no ratings by several named raters"),
+            headline(
+                f"{len(study.ratings.raters):,} raters agree with Cronbach's α = ",
+                strong(signed(alpha)),
+                ": enough to average them." if alpha > 0.7 else ", short of the usual .7.",
+            ),
+            text(_screening_words(study)),
+            row(
+                figure("Each rater against the rest", source, _rater_chart(raters)),
+                figure(
+                    "Agreement",
+                    [source, quoted(f"the last column, from {printed.attrs['source']}")],
+                    _statistics(columns if effect else {"Everybody": kept.statistics}, printed),
+                ),
+            ),
+            effect,
+            folded("Every rater", figure("Raters", source, table(raters, formats={"gap": "g"}))),
+        ]
+        code = (
+            f"rated = study.with_raters().screened_by({study.rule!r})\n"
+            "ms.evaluation.agreement(rated.everyone).raters.join(rated.screening)"
+        )
+        return Result(views, raters, code)
+
+
+def _stand_in(given: RatingStudy, used: RatingStudy, lack: str) -> View | None:
+    words = f"The study above {lack}, so this panel uses a simulated one."
+    return None if given is used else text(strong(words))
+
+
+def _screening_words(study: RatingStudy) -> str:
+    found = study.screening
+    assert found is not None
+    if study.rule == "none":
+        return "Nobody was screened out."
+    if not found[["identical", "repeated"]].to_numpy().any():
+        return "No melody was paired with itself and no pair repeated, so nobody was screened out."
+    failed = f"{(~found['valid']).sum()} failed on the first, and {(~found['reliable']).sum()}"
+    words = f"The rule asks for {RULES[found.attrs['rule']]}. Of {len(found):,} raters, {failed}"
+    words += f" on the second; {found['passed'].sum()} passed."
+    return words + " That is too few, so all are used." * bool(found["passed"].sum() < 2)
+
+
+def _rater_chart(raters: pd.DataFrame) -> View:
+    shown = raters.reset_index().dropna(subset="with_others")
+    shown["screening"] = np.where(shown["passed"], "Passed", "Failed")
+    domain = {"domain": ["Passed", "Failed"]}
+    by_screening: dict[str, Any] = {"field": "screening", "title": None}
+    spec = {
+        "data": records(shown[["rater", "mean", "with_others", "screening"]]),
+        "width": 260,
+        "height": 200,
+        "mark": {"type": "point", "filled": True, "size": 70},
+        "encoding": {
+            "x": {"field": "mean", "type": "quantitative", "title": "Their mean rating"}
+            | {"scale": {"zero": False, "padding": 10}},
+            "y": {
+                "field": "with_others",
+                "type": "quantitative",
+                "title": "r with the others' mean",
+            },
+            "color": by_screening | {"scale": domain | {"range": [BLUE, ORANGE]}},
+            "shape": by_screening | {"scale": domain | {"range": ["circle", "triangle"]}},
+            "tooltip": [{"field": "rater"}, {"field": "with_others", "format": ".2f"}],
+        },
+    }
+    return chart(spec)
+
+
+def _statistics(found: dict[str, pd.Series], printed: pd.DataFrame) -> View:
+    names = {"kmo": "KMO", "minimum_msa": "Least MSA", "cronbach_alpha": "Cronbach's α"}
+    shown = pd.DataFrame(found).loc[list(names)].map(signed, places=3)
+    shown.loc["Bartlett's p"] = [
+        "< .001" if values["bartlett_p"] < 0.001 else signed(values["bartlett_p"], 3)
+        for values in found.values()
+    ]
+    ranges = [f"{signed(printed.loc[k].min())} to {signed(printed.loc[k].max())}" for k in names]
+    shown["The paper"] = [*ranges, f"< {signed(printed.loc['bartlett_p_below'].max(), 3)}"]
+    return table(shown.rename(index=names).rename_axis("Statistic"))
+
+
+def _effect(study: RatingStudy) -> list[View]:
+    found = ms.evaluation.screening_effect(_COMPARED, study)
+    shown = found.rename(columns={"passed": "r, those kept", "everyone": "r, everybody"})
+    words = f"The two sets of mean ratings correlate at {signed(found.attrs['between_means'], 3)}."
+    return [table(shown), text(words)]
+
+
+class ErrorWeights(Panel):
+    """The paper's Table 2: what each type of error costs, to the raters or to a measure."""
+
+    def __init__(self, study: RatingStudy) -> None:
+        self.given, self.study = study, study.with_errors()
+        assert self.study.errors is not None
+        self.errors = self.study.errors
+        titles = controls.titles(self.study.melodies)
+        variants = {titles[id]: k for k, id in enumerate(self.errors["second"])}
+        super().__init__(
+            judge=controls.choice("Judged by", {"the raters": None} | {k: k for k in ms.MEASURES}),
+            position=controls.switch("Add where interval errors fall"),
+            variant=controls.choice("Variant", variants),
+        )
+
+    def draw(self, judge: str | None, position: bool, variant: int) -> Result:
+        study, printed = self.study, ms.papers.table("pearce", 2)
+        positions = ["interval"] * position
+        ratings = study.ratings if judge is None else study.rated_by(judge)
+        found = ms.evaluation.error_regression(ratings, self.errors, positions=positions)
+        betas = found.drop(index="intercept")
+        scale = betas["standardised_beta"] / betas["beta"]
+        ours = betas[["beta", "low", "high"]].mul(scale, axis=0).rename(columns={"beta": "value"})
+        theirs = printed["standardised_beta"].dropna().to_frame("value")
+        both = pd.concat([ours.assign(kind=judge or "The raters"), theirs.assign(kind="The paper")])
+        both = both.rename(index=_words).reset_index(names="name")
+        each = betas["beta"].filter(list(ms.variants.ERRORS))
+        source = study_source(study)
+        views = [
+            _stand_in(self.given, study, "has no record of its variants' errors"),
+            headline(
+                "The errors explain ",
+                strong(f"{found.attrs['r2']:.0%}"),
+                f" of the variance in {judge or 'the mean ratings'}.",
+            ),
+            text(
+                f"One {_words(each.idxmin())} error costs most, and one {_words(each.idxmax())} "
+                "error least. ",
+                "These raters were made from Table 2, so to find it again only checks the method."
+                * (study.is_simulated and judge is None),
+            ),
+            row(
+                figure(
+                    "The weight of each type of error",
+                    [source, quoted(f"the orange dots, from {printed.attrs['source']}")],
+                    estimates(both, "Standardised β, with 95% interval", width=260),
+                ),
+                figure("Change for each error", source, _coefficients(found)),
+            ),
+            self._variant(variant),
+        ]
+        judged = "made.ratings" if judge is None else f"made.rated_by({judge!r})"
+        code = (
+            "made = study.with_errors()\n"
+            f"ms.evaluation.error_regression({judged}, made.errors, positions={positions})"
+        )
+        return Result(views, found, code)
+
+    def _variant(self, number: int) -> View:
+        made, melodies = self.errors.iloc[number], self.study.melodies
+        counts = [f"{_words(name)} {made[name]}" for name in ms.variants.ERRORS if made[name]]
+        remark = f"Errors in this variant: {', '.join(counts) or 'none'}."
+        return pair(melodies[made["first"]], melodies[made["second"]], remark)
+
+
+def _words(name: object) -> str:
+    return str(name).replace("_", " ")
+
+
+def _coefficients(found: pd.DataFrame) -> View:
+    p = ["< .001" if value < 0.001 else signed(value, 3) for value in found["p"]]
+    shown = pd.DataFrame({"β": found["beta"], "SE": found["se"], "p": p})
+    return table(shown.rename(index=_words).rename_axis("Predictor"))

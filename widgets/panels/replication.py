@@ -1,0 +1,114 @@
+"""Our figures for Experiment 2, beside the paper's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.evaluation.replication import EXPERIMENT_2
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.charts import chart
+from ..views.colours import GREY
+from ..views.figures import figure, quoted, real
+from ..views.fits import estimates, records, signed, system_words
+from ..views.text import folded, headline, hint, strong, table, text
+
+
+class Replication(Panel):
+    """Tables 3–7 of Pearce and Müllensiefen (2017), recomputed if Experiment 2 is downloaded."""
+
+    def __init__(self) -> None:
+        super().__init__(download=controls.button("Download Experiment 2"))
+        self.controls["download"].layout.width = "auto"
+
+    def arrange(self) -> Sequence[Sequence[Any]]:
+        return [] if ms.datasets.is_present(EXPERIMENT_2) else super().arrange()
+
+    def clicked(self, name: str, value: Any) -> None:
+        ms.datasets.download(EXPERIMENT_2)
+        self.controls["download"].layout.display = "none"
+        self.set()
+
+    def draw(self) -> Result:
+        return _beside_ours() if ms.datasets.is_present(EXPERIMENT_2) else _quoted_only()
+
+
+def _quoted_only() -> Result:
+    entry, printed = ms.datasets.catalogue().loc[EXPERIMENT_2], ms.papers.table("pearce", 7)
+    shown = printed.filter(regex=r"\d$").rename(columns=lambda name: f"Experiment {name[-1]}")
+    views = [
+        text("Experiment 2 is not on this computer, so these figures are the paper's alone."),
+        hint(
+            f"The button fetches it from GitHub ({entry['kilobytes']} kB; {entry['credit']}). "
+            f"{entry['licence']} Run the lesson again afterwards to use it throughout."
+        ),
+        figure(
+            "Size of the correlation with listeners", quoted(printed.attrs["source"]), table(shown)
+        ),
+    ]
+    return Result(views, printed, 'ms.papers.table("pearce", 7)')
+
+
+def _beside_ours() -> Result:
+    cells, measures = ms.evaluation.published_cells(), ms.evaluation.published_measures()
+    computed = real("our figures, on Experiment 2's 24 mean ratings")
+    paper = "Pearce & Müllensiefen (2017)"
+    gaps, ours, printed = cells["difference"].abs(), measures["ours"], measures["paper"]
+    worst = cells.loc[gaps.idxmax()]
+    both = pd.concat(
+        measures.filter(like=side).set_axis(["value", "low", "high"], axis=1).assign(kind=kind)
+        for side, kind in (("ours", "Ours"), ("paper", "The paper's"))
+    )
+    of_cells = [computed, quoted(f"{paper}, Tables 3–6")]
+    views = [
+        headline(
+            f"Our {len(cells)} correlations differ from the printed ones by ",
+            strong(signed(gaps.mean(), 3)),
+            " on average.",
+        ),
+        text(
+            f"The largest gap is {signed(gaps.max())}, for {worst['distance']} "
+            f"({system_words(worst['system'])}). The paper's best system gives "
+            f"{signed(ours['best D3'], 3)} here, against {signed(printed['best D3'], 3)}. "
+            f"Edit distance on pitch gives {signed(ours['edit distance'], 3)}, but only once the "
+            "variants are put back in their reference's key; every other figure uses the pitches "
+            "as heard. Nothing was tuned to close these gaps."
+        ),
+        row(
+            figure("Each cell of Tables 3–6", of_cells, _diagonal(cells)),
+            figure(
+                "Table 7",
+                [computed, quoted(f"{paper}, Table 7")],
+                estimates(
+                    both.reset_index(names="name"), "Size of r, with 95% interval", width=260
+                ),
+            ),
+        ),
+        folded("All the cells", figure("Tables 3–6, Experiment 2", of_cells, table(cells))),
+    ]
+    return Result(views, cells, "ms.evaluation.published_cells()")
+
+
+def _diagonal(cells: pd.DataFrame) -> View:
+    across = {"type": "quantitative", "scale": {"domain": [-1, 0.1], "nice": False}}
+    equal = pd.DataFrame({"paper": [-1, 0.1], "ours": [-1, 0.1]})
+    tips = [{"field": "system"}, *({"field": name, "format": ".3f"} for name in ("paper", "ours"))]
+    by_distance = {"field": "distance", "title": None}
+    marks = {"color": by_distance, "shape": by_distance, "tooltip": tips}
+    spec = {
+        "width": 260,
+        "height": 260,
+        "encoding": {
+            "x": {"field": "paper", "title": "The paper's r", **across},
+            "y": {"field": "ours", "title": "Our r", **across},
+        },
+        "layer": [
+            {"data": records(equal), "mark": {"type": "line", "color": GREY, "strokeWidth": 1}},
+            {"data": records(cells), "mark": {"type": "point", "filled": True}, "encoding": marks},
+        ],
+    }
+    return chart(spec)

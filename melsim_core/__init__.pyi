@@ -1,10 +1,13 @@
+from . import analysis as analysis
 from . import compression as compression
 from . import datasets as datasets
 from . import evaluation as evaluation
+from . import interpretation as interpretation
 from . import measures as measures
 from . import papers as papers
 from . import rankings as rankings
 from . import reading as reading
+from . import relatives as relatives
 from . import variants as variants
 from .collection import Collection as Collection
 from .compression import PPM as PPM
@@ -26,6 +29,7 @@ from .keys import Key as Key
 from .measures import MEASURES as MEASURES
 from .measures import Measure as Measure
 from .measures import measure as measure
+from .measures import neighbours as neighbours
 from .measures import pairwise as pairwise
 from .measures import search as search
 from .melody import Melody as Melody

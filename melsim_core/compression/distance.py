@@ -1,6 +1,7 @@
 """Pearce and Müllensiefen's compression distances."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,12 @@ class Compression(Measure):
         chosen = settings(escape, order, exclusion, update_exclusion)
         self._model = Model(system, chosen, pool_of(pooled + known), system.notes(known), False)
         self.viewpoints = system.labels
+        self._arguments: tuple[Any, ...] = system.links, distance, order, pooled
+        self._options: dict[str, Any] = {
+            "escape": escape,
+            "exclusion": exclusion,
+            "update_exclusion": update_exclusion,
+        }
         self.distance, self.order = one_of("distance", distance, DISTANCES), order
         self.symmetric = self.distance in ("D3", "NCD")
         self.invariances = frozenset({"delay"}).intersection(*(p.invariances for p in system.parts))
@@ -95,6 +102,10 @@ class Compression(Measure):
             update_exclusion and "update exclusion",
         ]
         self.name = f"{self.distance} ({'; '.join(str(text) for text in details if text)})"
+
+    def knowing(self, prior: Melodies | None) -> "Compression":
+        """The same measure with another prior corpus."""
+        return Compression(*self._arguments, **self._options | {"prior": prior})
 
     def prepare(self, melodies: Sequence[Melody]) -> Notes:
         return self._model.system.notes(melodies)

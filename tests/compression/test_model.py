@@ -218,3 +218,9 @@ def test_an_unknown_key_is_estimated_with_a_notice():
 def test_mistakes_are_named(call, message):
     with pytest.raises(ms.MelsimError, match=message):
         call()
+
+
+def test_a_prior_can_be_swapped_in():
+    arguments, known = (["pitch", ("interval", "ioi")], "D2", 1, [Y.transpose(1)]), [Y.stretch(2)]
+    swapped = ms.Compression(*arguments, escape="A").knowing(known)
+    assert swapped(X, Y) == ms.Compression(*arguments, escape="A", prior=known)(X, Y)

@@ -12,12 +12,15 @@ from .features import FeatureDistance as FeatureDistance
 from .gotoh import Gotoh as Gotoh
 from .matrix import pairwise as pairwise
 from .mongeau_sankoff import MongeauSankoff as MongeauSankoff
+from .nearest import neighbours as neighbours
 from .nearest import search as search
 from .ngrams import Tversky as Tversky
 from .ngrams import Ukkonen as Ukkonen
 from .opti3 import BarHarmony as BarHarmony
 from .opti3 import FuzzyRhythm as FuzzyRhythm
 from .opti3 import Opti3 as Opti3
+from .readings import SegmentedDistance as SegmentedDistance
+from .readings import TreeDistance as TreeDistance
 from .shape import ShapeH as ShapeH
 from .transport import Transport as Transport
 from .warping import TimeWarping as TimeWarping

@@ -24,7 +24,7 @@ class Bags(NamedTuple):
 
     @property
     def totals(self) -> Floats:
-        return np.bincount(self.grams.owners, self.weights, len(self.grams.lengths))
+        return np.bincount(self.grams.owners, self.weights, len(self.grams.lengths)) * 1.0
 
 
 def count_ngrams(codes: Sequences, n: int) -> Bags:

@@ -1,0 +1,163 @@
+"""Sorting a collection into families, from each tune's nearest neighbours."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..collection import Collection, Melodies, as_collection
+from ..errors import notify
+from ..evaluation import Families
+from ..interpretation import evenly
+from ..measures import Measure, MeasureLike, as_measure, neighbours, pairwise
+from ..measures.sequences import amount
+from .nearest import long_enough
+
+LEAST = 4.0  # the strength that makes a family, unless another is chosen
+NEIGHBOURS = 25
+_CROWD = 48  # tunes that show what a usual distance is
+_FEW = 20
+
+Links = dict[str, dict[str, float]]
+
+
+class Kinship:
+    """How the tunes of a collection are related. Time and memory go into making it, once.
+
+    Each tune is linked to its 25 nearest neighbours. A link's *strength* says how much nearer the
+    two tunes are than each usually is to others, in standard deviations, so it means much the same
+    under every measure. It is the lesser of the two tunes' scores, each from the median and median
+    absolute deviation of its distances to 48 tunes of the collection. The two groups with the
+    highest mean strength between them are then joined, again and again, an absent link counting
+    as 0. All this assumes that most pairs of tunes are unrelated.
+
+    Attributes
+    ----------
+    links
+        For each id, the strength of its link to each other id, strongest first.
+    """
+
+    def __init__(self, tunes: Melodies, *, measure: MeasureLike | None = None) -> None:
+        self.tunes, self.measure = as_collection(tunes), as_measure(measure)
+        usable = long_enough(self.tunes, self.measure)
+        if len(usable) < _FEW:
+            notify(f"Families are rough with under {_FEW} tunes: add some unrelated ones.")
+        self.links: Links = {id: {} for id in self.tunes.ids}
+        for a, b, strength in _strengths(usable[sorted(usable.ids)], self.measure):
+            self.links[a][b] = self.links[b][a] = strength
+        self._joins = list(_joins(self.links))
+
+    def families(self, least: float = LEAST) -> pd.DataFrame:
+        """Each tune's ``id``, ``title`` and ``family``, when groups join down to strength `least`.
+
+        Family 1 is the largest, and a tune without relatives has none. `read_truth` reads it.
+        """
+        members = {id: [id] for id in self.tunes.ids}
+        for kept, absorbed, strength in self._joins:
+            if strength < amount("least", least):
+                break
+            members[kept] += members.pop(absorbed)
+        groups = sorted(members.values(), key=lambda ids: (-len(ids), min(ids)))
+        rows = [
+            (id, self.tunes[id].title, f"Family {number}" if len(ids) > 1 else None)
+            for number, ids in enumerate(groups, 1)
+            for id in sorted(ids)
+        ]
+        table = pd.DataFrame(rows, columns=["id", "title", "family"], dtype="str")
+        table.attrs["measure"] = self.measure.name
+        return table
+
+    def agreement(self, known: Families, least: float = LEAST) -> dict[str, int]:
+        """Of tunes with a known family, the pairs ``found`` related, ``known`` so, and ``both``."""
+        table = self.families(least).set_index("id")
+        table = table.assign(known=known.matched(self.tunes).families).dropna(subset="known")
+        ways = {"found": ["family"], "known": ["known"], "both": ["family", "known"]}
+        sizes = {name: table.groupby(columns).size() for name, columns in ways.items()}
+        return {name: int((size * (size - 1)).sum() // 2) for name, size in sizes.items()}
+
+    def around(self, id: str, most: int) -> list[str]:
+        """Up to `most` ids: this one, and then always the one most strongly linked to those."""
+        found: dict[str, None] = {}
+        waiting = [(0.0, self.tunes[id].id)]
+        while waiting and len(found) < most:
+            if (nearest := heapq.heappop(waiting)[1]) not in found:
+                found[nearest] = None
+                for other, strength in self.links[nearest].items():
+                    heapq.heappush(waiting, (-strength, other))
+        return sorted(found)
+
+    def joined_at(self, ids: Sequence[str]) -> pd.DataFrame:
+        """For every two of these tunes, the strength at which they first share a family, or 0."""
+        members = defaultdict(list, {id: [k] for k, id in enumerate(ids)})
+        strengths = np.zeros((len(ids), len(ids)))
+        for kept, absorbed, strength in self._joins:
+            if moved := members.pop(absorbed, None):
+                strengths[np.ix_(members[kept], moved)] = strength
+                members[kept] += moved
+        return pd.DataFrame(strengths + strengths.T, list(ids), list(ids))
+
+    def places(self, ids: Sequence[str]) -> pd.DataFrame:
+        """A map of these tunes, ``x`` and ``y``, on which strong links are short.
+
+        It is a scaling in which short distances count most (Kamada & Kawai 1989), so only
+        nearness means anything.
+        """
+        strengths = np.array([[self.links[a].get(b, 0.0) for b in ids] for a in ids])
+        wanted = 0.1 + 0.9 / (1 + (strengths / 3) ** 3)
+        weights = (1 - np.eye(len(ids))) / wanted**2
+        points = np.exp(2j * np.pi * np.arange(len(ids)) / len(ids))
+        for _ in range(150 if len(ids) > 1 else 0):
+            apart = points[:, None] - points
+            proposed = points + wanted * apart / (np.abs(apart) + 1e-12)
+            points = 0.2 * points + 0.8 * (weights * proposed).sum(axis=1) / weights.sum(axis=1)
+        return pd.DataFrame({"x": points.real, "y": points.imag}, pd.Index(ids, name="id"))
+
+
+def _usual(distances: Floats) -> tuple[Floats, Floats]:
+    """The centre and spread of each row, which a few relatives do not disturb."""
+    centre = np.median(distances, axis=1)
+    spread = 1.4826 * np.median(np.abs(distances - centre[:, None]), axis=1)
+    return centre, np.maximum(spread, np.median(spread) / 2 or distances.std() or 1)
+
+
+def _strengths(tunes: Collection, measure: Measure) -> Iterator[tuple[str, str, float]]:
+    """The links of any strength above 0, strongest first."""
+    near = neighbours(tunes, k=min(NEIGHBOURS, len(tunes) - 1), measure=measure)
+    centre, spread = _usual(pairwise(tunes, evenly(tunes, _CROWD), measure=measure).to_numpy())
+    ids = pd.Index(tunes.ids)
+    i, j = ids.get_indexer(near["id"]), ids.get_indexer(near["neighbour"])
+    there = back = near["distance"].to_numpy()
+    if not measure.symmetric:
+        back = measure.pairs([tunes[k] for k in j], [tunes[k] for k in i])
+    strength = np.minimum((centre[i] - there) / spread[i], (centre[j] - back) / spread[j])
+    order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > 0)]
+    return zip(ids[i[order]], ids[j[order]], strength[order].tolist(), strict=True)
+
+
+def _joins(links: Links) -> Iterator[tuple[str, str, float]]:
+    """Average linkage on sparse links: the group kept, the group absorbed, and their strength.
+
+    A group is named by one of its tunes.
+    """
+    sums, sizes = {id: dict(own) for id, own in links.items()}, dict.fromkeys(links, 1)
+    waiting = [(-strength, a, b) for a in sums for b, strength in sums[a].items() if a < b]
+    heapq.heapify(waiting)
+    while waiting:
+        claimed, a, b = heapq.heappop(waiting)
+        if a not in sums or b not in sums:
+            continue
+        strength = sums[a][b] / (sizes[a] * sizes[b])
+        if strength < -claimed:  # one of the groups has grown since
+            heapq.heappush(waiting, (-strength, a, b))
+            continue
+        kept, absorbed = (a, b) if sizes[a] >= sizes[b] else (b, a)
+        sizes[kept] += sizes.pop(absorbed)
+        del sums[kept][absorbed], sums[absorbed][kept]
+        for other, total in sums.pop(absorbed).items():
+            del sums[other][absorbed]
+            total = sums[kept][other] = sums[other][kept] = sums[kept].get(other, 0) + total
+            heapq.heappush(waiting, (-total / (sizes[kept] * sizes[other]), kept, other))
+        yield kept, absorbed, strength

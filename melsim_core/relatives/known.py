@@ -1,0 +1,66 @@
+"""Relatives that are already known, against which a search can be scored."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from .. import datasets
+from ..collection import Collection
+from ..errors import MelsimError
+from ..evaluation import Families, Groups, read_truth
+from ..evaluation.sources import TruthLike
+
+
+def known_families(tunes: Collection, source: TruthLike | None = None) -> Families | None:
+    """The families in `source`; failing that, those that the tunes state, if two share one."""
+    if source is None:
+        stated = pd.Series({tune.id: tune.meta.get("family") or None for tune in tunes}).dropna()
+        return Families(stated, source="the tunes' own labels") if not stated.is_unique else None
+    truth = read_truth(source, tunes)
+    if not isinstance(truth, Families):
+        raise MelsimError(f"{truth.source} does not hold families. Give it the columns id, family.")
+    return truth
+
+
+def with_answers(
+    tunes: Collection, answers: TruthLike | None = None
+) -> tuple[Collection, Families | Groups]:
+    """Tunes on which to score a search, and their families or ordered groups.
+
+    These are `tunes`, given `answers` or families of their own. Otherwise they are the Meertens
+    Tune Collections' annotated corpus if it has been downloaded, and else the built-in examples.
+    """
+    if answers is not None:
+        truth = read_truth(answers, tunes)
+        if not isinstance(truth, Families | Groups):
+            raise MelsimError(
+                f"{truth.source} holds neither families (columns id and family) nor ordered "
+                "groups (query, candidate and group). ms.evaluate scores every kind of judgement."
+            )
+        return tunes, truth
+    examples, own = datasets.load("examples"), known_families(tunes)
+    if own and tunes.ids != examples.ids:
+        return tunes, own
+    if datasets.is_present("mtc-ann"):
+        tunes, source = datasets.load("mtc-ann"), "the Meertens Institute's MTC-ANN"
+    else:
+        tunes, source = examples, "the built-in tunes' titles, which are weak labels"
+    return tunes, Families(tunes.meta["family"], source=source)
+
+
+def dynamic_recall(ranking: Sequence[str], groups: Sequence[Sequence[str]]) -> pd.DataFrame:
+    """The working behind `retrieval_scores`: a row for each of the first N places of a ranking.
+
+    ``groups`` says how many groups count by that place, ``hits`` how many of the results so far
+    belong to them, and ``recall`` is hits over place.
+
+    >>> dynamic_recall("bcax", ["ab", "c"])["recall"].tolist()
+    [1.0, 0.5, 1.0]
+    """
+    reached = [count for count, group in enumerate(groups, 1) for _ in group]
+    hits = [
+        len(set(ranking[:place]) & set().union(*groups[:count]))
+        for place, count in enumerate(reached, 1)
+    ]
+    places = pd.RangeIndex(1, len(hits) + 1, name="place")
+    return pd.DataFrame({"groups": reached, "hits": hits, "recall": hits / places}, places)

@@ -1,0 +1,136 @@
+import naive_measures as naive
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import cophenet, linkage
+from strategies import random_melodies
+
+import melsim_core as ms
+from melsim_core import relatives
+from melsim_core.reading.tables import to_csv
+
+STRANGERS = random_melodies(30)
+
+
+def with_slips(melody, notes, id):
+    return melody.replace(pitches=melody.pitches + np.isin(range(len(melody)), notes), id=id)
+
+
+PLANTED = STRANGERS + [
+    with_slips(STRANGERS[0], [5], "=1+1").transpose(3),
+    with_slips(STRANGERS[0], [9, 20], "-b").stretch(2),
+    with_slips(STRANGERS[1], [3, 30], "007"),
+]
+
+
+@pytest.fixture(scope="module")
+def kinship():
+    return relatives.Kinship(PLANTED, measure="edit_interval")
+
+
+@pytest.mark.parametrize("measure", [None, "edit_interval", "tversky", "gotoh"])
+def test_planted_families_are_found_in_any_order(measure):
+    found = relatives.Kinship(PLANTED, measure=measure).families(5)
+    members = found.groupby("family")["id"].agg(set).to_dict()
+    assert members == {"Family 1": {"tune0", "=1+1", "-b"}, "Family 2": {"tune1", "007"}}
+    assert found.equals(relatives.Kinship(PLANTED[::-1], measure=measure).families(5))
+
+
+def test_the_tree_is_scipys_average_linkage(kinship):
+    ids = PLANTED.ids
+    strengths = np.array([[kinship.links[a].get(b, 0) for b in ids] for a in ids])
+    upper = np.triu_indices(len(ids), 1)
+    expected = 99 - cophenet(linkage(99 - strengths[upper], "average"))
+    assert kinship.joined_at(ids).to_numpy()[upper] == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("least", [0.5, 1, 2, 4])
+def test_families_are_the_tree_cut(kinship, least):
+    families, ids = kinship.families(least).set_index("id")["family"], PLANTED.ids
+    together = [[a != b and families[a] == families[b] for b in ids] for a in ids]
+    assert (kinship.joined_at(ids) >= least).to_numpy().tolist() == together
+
+
+def test_saved_families_are_read_back(kinship, tmp_path):
+    path = tmp_path / "families.csv"
+    path.write_text(to_csv(kinship.families(5)), "utf-8-sig")
+    read = relatives.known_families(PLANTED, path)
+    assert kinship.agreement(read, 5) == {"found": 4, "known": 4, "both": 4}
+    assert ms.evaluate("edit_interval", PLANTED, read)["map"].item() == 1
+
+
+def test_agreement_counts_only_tunes_of_known_family(kinship):
+    known = ms.Families({"tune0": "a", "-b": "a", "tune1": "a", "007": "b"})
+    assert kinship.agreement(known) == {"found": 2, "known": 3, "both": 1}
+
+
+def test_relatives_are_neighbours_on_the_map(kinship):
+    assert kinship.around("tune0", 3) == ["-b", "=1+1", "tune0"]
+    places = kinship.places(PLANTED.ids)
+    gaps = np.hypot(*(places - places.loc["tune1"]).drop("tune1").to_numpy().T)
+    assert places.drop("tune1").index[gaps.argmin()] == "007"
+
+
+def test_short_tunes_are_left_out_with_a_notice_and_keep_their_row():
+    tunes = PLANTED + ms.Melody([60], [0], id="stub")
+    with pytest.warns(ms.MelsimNotice, match="left out 'stub'"):
+        found = relatives.Kinship(tunes, measure="gotoh").families().set_index("id")
+    assert len(found) == len(tunes)
+    assert pd.isna(found.loc["stub", "family"])
+    with pytest.raises(ms.MelsimError, match="at least two tunes"):
+        relatives.Kinship(PLANTED[:1])
+
+
+def test_closest_passes_over_the_query_alone():
+    twin = STRANGERS[2].replace(id="twin")
+    assert relatives.closest(STRANGERS[2], PLANTED + twin, k=1)["id"].tolist() == ["twin"]
+
+
+def test_kinds_of_duplicate():
+    x = STRANGERS[0]
+    copies = {
+        "same notes": x.delay(1),
+        "same but for key or note values": x.transpose(2).stretch(2 / 3),
+        "same intervals, different rhythm": x.replace(onsets=range(len(x))),
+        "nearly the same": with_slips(x, [7], ""),
+    }
+    found = relatives.duplicates(STRANGERS + [m.replace(id=kind) for kind, m in copies.items()])
+    assert found["kind"].tolist() == found["id"].tolist() == list(copies)
+    assert set(found["copy_of"]) == {x.id}
+
+
+def test_duplicates_across_blocks(monkeypatch):
+    monkeypatch.setattr(ms.measures.EditDistance, "block_size", 7)
+    tunes, expected = random_melodies(40, 4), {}
+    for k, x in enumerate(tunes[1:], 1):
+        gaps = [naive.edit(naive.intervals(x), naive.intervals(y)) for y in tunes[:k]]
+        if min(gaps) <= 0.4:
+            expected[x.id] = tunes[int(np.argmin(gaps))].id
+    assert len(expected) > 5
+    assert relatives.duplicates(tunes, within=0.4).set_index("id")["copy_of"].to_dict() == expected
+
+
+@given(st.permutations("ABCDEXYZ"))
+def test_dynamic_recall_is_the_working_of_adr(ranking):
+    groups = [["A", "B"], ["C"], ["D", "E"]]
+    recall = relatives.dynamic_recall(ranking, groups)["recall"]
+    assert recall.mean() == pytest.approx(ms.retrieval_scores(ranking, groups)["adr"])
+
+
+def test_answers_come_from_the_user_or_else_the_examples(tmp_path, monkeypatch):
+    monkeypatch.setenv("MELSIM_DATA", str(tmp_path))
+    judged, truth = relatives.with_answers(PLANTED, ("a.qrel", b"All-2 tune1 007 1\n"))
+    assert (judged, truth.groups) == (PLANTED, {"tune1": [["007"]]})
+    judged, truth = relatives.with_answers(PLANTED)
+    assert judged.ids == ms.datasets.load("examples").ids
+    ratings = ("r.csv", b"first,second,rating\ntune0,tune1,3\n")
+    for read in (relatives.with_answers, relatives.known_families):
+        with pytest.raises(ms.MelsimError, match=r"r\.csv.*families"):
+            read(PLANTED, ratings)
+
+
+def test_a_downloaded_study_replaces_the_examples(studies):
+    judged, truth = relatives.with_answers(ms.datasets.load("examples"))
+    assert (len(judged), truth.families.nunique()) == (360, 26)

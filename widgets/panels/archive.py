@@ -1,0 +1,92 @@
+"""Tidying an archive: what was read, and what it holds twice."""
+
+import functools
+from pathlib import PurePath
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core import relatives
+from melsim_core.collection import Melodies, as_collection
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.aligned import why_alike
+from ..views.figures import figure, source_of
+from ..views.text import folded, headline, hint, strong, table, text
+
+_WIDEST = 40  # per cent
+
+
+class WhatWasRead(Panel):
+    """How many tunes were read, which were not and why, and what was chosen on the way."""
+
+    def __init__(self, tunes: ms.Collection) -> None:
+        self.tunes = tunes
+        super().__init__()
+
+    def draw(self) -> Result:
+        notices = self.tunes.notices
+        shown = notices.assign(source=[PurePath(path).name for path in notices["source"]])
+        is_lost = shown["kind"] == "skipped"
+        lengths = [len(tune) for tune in self.tunes]
+        lost, rest = shown[is_lost].drop(columns=["kind", "id"]), shown[~is_lost]
+        views = [
+            headline(
+                f"Tunes read: {len(self.tunes):,}. ",
+                strong(f"Skipped: {len(lost):,}.") if len(lost) else "Nothing was skipped.",
+            ),
+            text(f"They have {min(lengths):,} to {max(lengths):,} notes."),
+            table(lost) if len(lost) else None,
+            folded(f"Things dropped, chosen or rounded: {len(rest):,}", table(rest))
+            if len(rest)
+            else None,
+        ]
+        return Result(
+            [figure("What was read", source_of(self.tunes), *views)], notices, "tunes.notices"
+        )
+
+
+class Duplicates(Panel):
+    """Tunes that repeat an earlier one, exactly or nearly. A click on a row aligns that pair."""
+
+    def __init__(self, tunes: Melodies, *, within: int = 10) -> None:
+        self.tunes = as_collection(tunes)
+        self._titles = controls.titles(self.tunes)
+        super().__init__(
+            within=controls.slider("Intervals that may differ (%)", within, 0, _WIDEST),
+            opened=controls.State(),
+        )
+
+    @functools.cached_property
+    def _copies(self) -> pd.DataFrame:
+        return relatives.duplicates(self.tunes, within=self.controls["within"].max / 100)
+
+    def draw(self, within: int, opened: str | None) -> Result:
+        copies = self._copies[self._copies["difference"] <= within / 100]
+        code = f"ms.relatives.duplicates(tunes, within={within / 100})"
+        finding = headline(
+            strong(f"{len(copies):,}"),
+            f" of the {len(self.tunes):,} tunes {'repeats' if len(copies) == 1 else 'repeat'} "
+            f"an earlier one, if {within}% of the intervals may differ.",
+        )
+        if copies.empty:
+            return Result([figure("Duplicates", source_of(self.tunes), finding)], copies, code)
+        rows = copies.set_index("id").rename_axis(None)
+        opened = opened if opened in rows.index else str(rows.index[0])
+        shown = pd.DataFrame(
+            {"tune": rows.index.map(self._titles), "repeats": rows["copy_of"].map(self._titles)}
+        ).join(rows[["difference", "kind"]])
+        kinds = "; ".join(f"{kind}: {n:,}" for kind, n in rows["kind"].value_counts().items())
+        listed = table(
+            shown, formats={"difference": ".1%"}, click="opened", selected=[opened], most=500
+        )
+        x, y = self.tunes[opened], self.tunes[rows["copy_of"][opened]]
+        views = [
+            finding,
+            text(f"{kinds.capitalize()}."),
+            figure("Duplicates, closest first", source_of(self.tunes), listed),
+            hint("Click a row to see where the two differ."),
+            why_alike(x, y, ms.measures.TransposedEditDistance()),
+        ]
+        return Result(views, copies, code)

@@ -1,0 +1,130 @@
+"""A collection sorted into families."""
+
+import functools
+from collections.abc import Iterator
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.relatives import Kinship
+from melsim_core.relatives.kinship import LEAST
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.aligned import why_alike
+from ..views.base import View, row
+from ..views.families import family_map, family_tree, tune_list
+from ..views.figures import figure, source_of
+from ..views.text import folded, headline, hint, message, strong, table, text
+
+_WHOLE = 64  # a collection of this size is drawn whole
+_PART = 36  # of a larger one, this many tunes around the chosen one
+_LISTED = 5
+
+
+class FamilyFinder(Panel):
+    """Families as a tree and a map. Its table names each tune's family, for `read_truth`.
+
+    Given the `families` already known, it says how far the two agree.
+    """
+
+    def __init__(
+        self,
+        tunes: Melodies,
+        families: ms.Families | None = None,
+        *,
+        measure: str | None = None,
+        least: float = LEAST,
+    ) -> None:
+        self.tunes, self.known = as_collection(tunes), families
+        self._titles, self._source = controls.titles(self.tunes), source_of(self.tunes)
+        self._kinships: dict[ms.Measure, Kinship] = {}
+        self._layout = functools.lru_cache(64)(self._laid_out)
+        super().__init__(
+            measure=controls.measure(value=measure),
+            least=controls.slider("Least strength", float(least), 1.0, 12.0, 0.25),
+            tune=controls.melody("Tune", self.tunes),
+            opened=controls.State(),
+        )
+
+    @staticmethod
+    def _laid_out(kinship: Kinship, ids: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return kinship.joined_at(ids), kinship.places(ids)
+
+    def draw(self, measure: str, least: float, tune: str, opened: str | None) -> Iterator[Result]:
+        chosen = ms.MEASURES[measure]
+        if chosen not in self._kinships:
+            yield Result([message(f"Comparing {len(self.tunes):,} tunes by {chosen.name}…")])
+            self._kinships[chosen] = Kinship(self.tunes, measure=chosen)
+        kinship = self._kinships[chosen]
+        found = kinship.families(least)
+        families = found.set_index("id")["family"]
+        is_whole = len(self.tunes) <= _WHOLE
+        ids = self.tunes.ids if is_whole else kinship.around(tune, _PART)
+        joined_at, places = self._layout(kinship, tuple(ids))
+        which = "all the tunes" if is_whole else f"{len(ids)} tunes around the chosen one"
+        tree = family_tree(joined_at, families, least, self._titles, click="tune", selected=tune)
+        points = family_map(places, families, self._titles, click="tune", selected=tune)
+        views = [
+            *self._findings(kinship, families, least),
+            row(
+                figure(f"A tree of {which}", self._source, tree),
+                figure("The same tunes as a map", self._source, points),
+            ),
+            hint("Click a tune in the tree or on the map. “Save table” keeps every tune's family."),
+            *self._links(kinship, families, tune, opened),
+        ]
+        code = f"ms.relatives.Kinship(tunes, measure={measure!r}).families({least})"
+        yield Result(views, found, code)
+
+    def _findings(self, kinship: Kinship, families: pd.Series, least: float) -> Iterator[View]:
+        members: dict[str, list[str]] = {}
+        for id, family in families.dropna().items():
+            members.setdefault(family, []).append(str(id))
+        yield headline(
+            strong(f"{len(members):,} {'family holds' if len(members) == 1 else 'families hold'}"),
+            f" {families.count():,} of the {len(families):,} tunes, by {kinship.measure.name}.",
+        )
+        if self.known:
+            pairs = kinship.agreement(self.known, least)
+            yield text(
+                f"By {self.known.source}, {pairs['known']:,} pairs of tunes are related. These "
+                f"families bring together {pairs['both']:,} of those pairs, and "
+                f"{pairs['found'] - pairs['both']:,} that were thought unrelated."
+            )
+        if members:
+            rows = [
+                (
+                    family,
+                    len(ids),
+                    "; ".join(self._titles[id] for id in ids[:4]) + " …" * (len(ids) > 4),
+                )
+                for family, ids in members.items()
+            ]
+            firsts = [ids[0] for ids in members.values()]
+            listed = table(
+                pd.DataFrame(rows, firsts, ["family", "tunes", "titles"]), click="tune", most=500
+            )
+            yield folded(
+                "List the families", figure("Families, largest first", self._source, listed)
+            )
+
+    def _links(
+        self, kinship: Kinship, families: pd.Series, tune: str, opened: str | None
+    ) -> Iterator[View]:
+        strengths = pd.Series(kinship.links[tune], dtype=float).head(_LISTED)
+        if strengths.empty:
+            yield text(f"No tune is unusually near to “{self._titles[tune]}”.")
+            return
+        ids = strengths.index
+        rows = pd.DataFrame(
+            {"title": ids.map(self._titles), "strength": strengths, "family": families[ids]}
+        )
+        opened = opened if opened in ids else str(ids[0])
+        home = families[tune] if pd.notna(families[tune]) else "no family"
+        title = f"The strongest links of “{self._titles[tune]}” ({home})"
+        yield figure(
+            title, self._source, tune_list(rows, self.tunes, click="opened", selected=opened)
+        )
+        yield why_alike(self.tunes[tune], self.tunes[opened], kinship.measure)

@@ -1,0 +1,105 @@
+"""Searching a collection, and seeing why two tunes match."""
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core import interpretation, relatives
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.errors import notify
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.aligned import why_alike
+from ..views.families import tune_list
+from ..views.figures import figure, source_of
+from ..views.notation import incipit
+from ..views.text import headline, hint, strong, text
+from .two_tunes import TwoTunes
+
+_CROWD = 30  # tunes that show what a usual distance is
+
+
+class FindRelatives(Panel):
+    """The tunes nearest to one, with their first notes. A click on a row aligns that pair."""
+
+    def __init__(
+        self,
+        tunes: Melodies,
+        families: ms.Families | None = None,
+        *,
+        query: str | None = None,
+        measure: str | None = None,
+    ) -> None:
+        self.tunes = as_collection(tunes)
+        self._titles = controls.titles(self.tunes)
+        self._known = families.matched(self.tunes).families if families else pd.Series()
+        self._skipped = int((self.tunes.notices["kind"] == "skipped").sum())
+        self._found: dict[tuple[str, ms.Measure], tuple[pd.DataFrame, float]] = {}
+        super().__init__(
+            query=controls.melody("Tune", self.tunes, query),
+            measure=controls.measure(value=measure),
+            opened=controls.State(),
+        )
+
+    def _search(self, x: ms.Melody, measure: ms.Measure) -> tuple[pd.DataFrame, float]:
+        """The nearest tunes, and the distance of a usual one."""
+        usable = relatives.long_enough(self.tunes, measure)
+        if (x.id, measure) not in self._found:
+            crowd = interpretation.evenly(usable, _CROWD)
+            usual = ms.pairwise(x, crowd, measure=measure).iloc[0].drop(x.id, errors="ignore")
+            found = relatives.closest(x, usable, measure=measure, k=6)
+            self._found[x.id, measure] = found, float(usual.median())
+        return self._found[x.id, measure]
+
+    def draw(self, query: str, measure: str, opened: str | None) -> Result:
+        x, chosen = self.tunes[query], ms.MEASURES[measure]
+        found, usual = self._search(x, chosen)
+        if self._skipped:
+            notify(f"Files or tunes that could not be read: {self._skipped:,}. See tunes.notices.")
+        rows = found.set_index("id").assign(title=lambda table: table.index.map(self._titles))
+        opened = opened if opened in rows.index else str(rows.index[0])
+        summary = f"A usual tune of these {len(self.tunes):,} is at {usual:.3g}."
+        if query in self._known:
+            rows["same family"] = self._known.reindex(rows.index) == self._known[query]
+            if count := (self._known == self._known[query]).sum() - 1:
+                summary += f" Known relatives listed: {rows['same family'].sum()} of {count}."
+        views = [
+            headline(
+                f"Nearest to “{self._titles[query]}” is ",
+                strong(f"“{rows['title'].iloc[0]}”"),
+                f", at {rows['distance'].iloc[0]:.3g}.",
+            ),
+            text(summary),
+            incipit(x, 24),
+            figure(
+                f"The nearest tunes by {chosen.name}",
+                source_of(self.tunes),
+                tune_list(rows, self.tunes, click="opened", selected=opened),
+            ),
+            hint("Click a title to set that tune against yours."),
+            why_alike(x, self.tunes[opened], chosen),
+        ]
+        code = f"ms.relatives.closest(tunes[{query!r}], tunes, measure={measure!r}, k=6)"
+        return Result(views, found, code)
+
+
+class Alignments(TwoTunes):
+    """Two tunes, note against note, as each of the measures that can align sees them."""
+
+    def __init__(
+        self,
+        tunes: Melodies,
+        x: str | None = None,
+        y: str | None = None,
+        *,
+        measure: str = "edit_transposed",
+    ) -> None:
+        names = [name for name, each in ms.MEASURES.items() if hasattr(each, "align")]
+        super().__init__(tunes, x, y, measure=controls.choice("Measure", names, measure))
+
+    def draw(self, x: str, y: str, measure: str) -> Result:
+        (upper, lower), chosen = self.opened(x, y), ms.MEASURES[measure]
+        links = chosen.align(upper, lower)  # type: ignore[attr-defined]
+        distance = headline(f"{chosen.name}: ", strong(f"{chosen(upper, lower):.3g}"))
+        code = f"{self.opening_code(x, y)}\nms.MEASURES[{measure!r}].align(x, y)"
+        return Result([distance, why_alike(upper, lower, chosen)], links, code)

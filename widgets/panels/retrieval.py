@@ -1,0 +1,144 @@
+"""Scoring a search: the MIREX metrics on one ranking, and measures on a whole collection."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core import relatives
+from melsim_core.arrays import Floats
+from melsim_core.evaluation import scoring
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.figures import figure, real, simulated
+from ..views.fits import estimates
+from ..views.retrieval import ranked_cards
+from ..views.text import headline, hint, message, strong, table, text
+
+_AXES = {"map": "mean average precision", "nearest": "share whose nearest tune is a relative"}
+_GROUPS = [["A", "B"], ["C", "D", "E"]]
+_START = tuple("BCAEXYZD")
+_MEANINGS = {
+    "adr": ("Average dynamic recall", "the mean of the five dynamic recalls"),
+    "nrgb": (
+        "Normalised recall at group boundaries",
+        "dynamic recall where each group ends (places 2 and 5), weighted by its size",
+    ),
+    "ap": ("Average precision", "at each relative, the share of results so far that are relatives"),
+    "pnd": ("Precision at N documents", "the share of the first five results that are relatives"),
+}
+
+
+class RankingScores(Panel):
+    """The four MIREX metrics of a ranking that the reader rearranges."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            ranking=controls.State(_START),
+            held=controls.State(),
+            best=controls.button("Best order"),
+            reverse=controls.button("Reverse"),
+            reset=controls.button("Start again"),
+        )
+
+    def clicked(self, name: str, value: Any) -> None:
+        ranking, held = self.values["ranking"], self.values["held"]
+        if name != "card":
+            orders = {"best": sorted(ranking), "reverse": ranking[::-1], "reset": _START}
+            self.set(ranking=tuple(orders[name]), held=None)
+        elif held is None:
+            self.set(held=value)
+        else:
+            swap = {held: value, value: held}
+            self.set(ranking=tuple(swap.get(id, id) for id in ranking), held=None)
+
+    def draw(self, ranking: tuple[str, ...], held: str | None) -> Result:
+        scores = ms.retrieval_scores(ranking, _GROUPS)
+        recall = relatives.dynamic_recall(ranking, _GROUPS)
+        rows = [
+            (key.upper(), strong(f"{scores[key]:.2f}"), *words) for key, words in _MEANINGS.items()
+        ]
+        views = [
+            headline(
+                "This ranking has an average dynamic recall of ",
+                strong(f"{scores['adr']:.2f}"),
+                ".",
+            ),
+            hint(
+                f"Now click the card to swap with {held}."
+                if held
+                else "Click two cards to swap them."
+            ),
+            figure(
+                "Eight results of a search, best first",
+                simulated("a made-up query, with five relatives in two groups"),
+                ranked_cards(ranking, _GROUPS, recall, click="card", selected=held),
+                table(pd.DataFrame(rows, columns=["metric", "score", "in full", "what it is"])),
+            ),
+        ]
+        code = (
+            f"import pandas as pd\n\nranking = {list(ranking)}\ngroups = {_GROUPS}\n"
+            "pd.DataFrame([ms.retrieval_scores(ranking, groups)])"
+        )
+        return Result(views, pd.DataFrame([scores]), code)
+
+
+class SearchScores(Panel):
+    """How well measures find known relatives, given as families or as ordered groups.
+
+    At first it scores the recommended measure and `rivals`.
+    """
+
+    def __init__(
+        self,
+        judged: ms.Collection,
+        truth: ms.Families | ms.Groups,
+        rivals: Sequence[str] = ("d3", "edit_interval", "gotoh", "opti3", "features"),
+    ) -> None:
+        self.tunes, self.truth = judged, truth.matched(judged)
+        self._observed: dict[ms.Measure, Floats] = {}
+        chosen = [ms.measures.base.RECOMMENDED, *rivals]
+        super().__init__(measures=controls.Several("Measures", list(ms.MEASURES), chosen))
+
+    def _observe(self, measure: ms.Measure) -> Floats:
+        if measure not in self._observed:
+            self._observed[measure] = self.truth.observe(measure, self.tunes)
+        return self._observed[measure]
+
+    def draw(self, measures: tuple[str, ...]) -> Iterator[Result]:
+        named = scoring.named_measures(measures)
+        for name, measure in named.items():
+            if measure not in self._observed:
+                yield Result([message(f"Searching {len(self.tunes):,} tunes by {name}…")])
+                with contextlib.suppress(ms.MelsimError):  # told below
+                    self._observe(measure)
+        observed = scoring.usable(named, self._observe)
+        bootstrap = scoring.Bootstrap.of(observed, self.truth, resamples=1000, seed=0)
+        scores, first = bootstrap.table().assign(n=bootstrap.units), self.truth.metrics[0]
+        ranked = scores.sort_values(first, ascending=False, kind="stable")
+        finding = f"Lines are 95% intervals, from resampling {bootstrap.units:,} {self.truth.unit}."
+        if len(ranked) > 1 and bootstrap.units > 1:
+            close = ", ".join(ranked.iloc[1:].query("behind_low <= 0").index)
+            finding += (
+                f" Not clearly behind: {close}." if close else " The rest are clearly behind."
+            )
+        charts = [_chart(ranked, metric) for metric in self.truth.metrics]
+        grid = (row(*charts[k : k + 2]) for k in range(0, len(charts), 2))
+        source = real(f"{len(self.tunes):,} tunes; relatives from {self.truth.source}")
+        lead = f"{_AXES.get(first, first.upper())} {ranked[first].iloc[0]:.2f}"
+        views = [
+            headline(strong(ranked.index[0]), f" finds relatives best here, with {lead}."),
+            text(finding),
+            figure("How well each measure finds relatives", source, *grid),
+        ]
+        yield Result(views, scores, f"ms.evaluate({list(observed)}, judged, truth)")
+
+
+def _chart(scores: pd.DataFrame, metric: str) -> View:
+    columns = {"measure": "name", metric: "value", f"{metric}_low": "low", f"{metric}_high": "high"}
+    rows = scores.reset_index().rename(columns=columns)[list(columns.values())]
+    return estimates(rows.assign(kind="higher is better"), _AXES.get(metric, metric.upper()))

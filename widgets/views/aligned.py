@@ -1,0 +1,82 @@
+"""Any measure's alignment, drawn between two staves."""
+
+from typing import Any
+
+import pandas as pd
+
+import melsim_core as ms
+
+from .base import View, picture, stack, svg_text
+from .colours import BLUE, GREEN, ORANGE, RED
+from .figures import Figure, figure, source_of
+from .notation import alignment
+from .text import text
+
+_WORDS = {
+    "match": ("the same in both", BLUE),
+    "substitute": ("changed", ORANGE),
+    "split": ("split or merged", GREEN),
+    "merge": ("split or merged", GREEN),
+    "insert": ("in one tune only", RED),
+    "delete": ("in one tune only", RED),
+}
+_MOST_ALIGNED = 5000
+
+
+def _words(operation: str) -> tuple[str, str]:
+    return _WORDS.get(operation, (operation, GREEN))
+
+
+def _weighted(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(weight=table.get("weight", 1.0)).sort_values("weight", kind="stable")
+
+
+def _operations(table: pd.DataFrame, column: str) -> dict[int, str]:
+    """What most probably became of each note in a column."""
+    rows = _weighted(table).dropna(subset=column)
+    return dict(zip(rows[column].astype(int), rows["operation"], strict=True))
+
+
+def _staff(melody: ms.Melody, operations: dict[int, str]) -> dict[str, Any]:
+    each = [_words(operations[k]) if k in operations else ("", None) for k in range(len(melody))]
+    return {"tooltips": [words for words, _ in each], "colours": [colour for _, colour in each]}
+
+
+def aligned(x: ms.Melody, y: ms.Melody, table: pd.DataFrame) -> View:
+    """x above y, with the notes that correspond joined, from a table such as ``align`` gives.
+
+    The columns are ``x_note``, ``y_note`` (empty for a note without a partner), ``operation`` and,
+    optionally, ``weight`` from 0 to 1: the less certain a link, the fainter it is drawn.
+    """
+    pairs = _weighted(table).dropna(subset=["x_note", "y_note"])
+    columns = (pairs[name] for name in ("x_note", "y_note", "weight", "operation"))
+    links = [(i, j, w, _words(op)[1]) for i, j, w, op in zip(*columns, strict=True)]
+    upper, lower = _staff(x, _operations(table, "x_note")), _staff(y, _operations(table, "y_note"))
+    used = set(table["operation"])
+    key, left = "", 0
+    for words, colour in dict(
+        _words(op) for op in dict.fromkeys([*_WORDS, *sorted(used)]) if op in used
+    ).items():
+        key += f'<circle cx="{left + 6}" cy="9" r="5" fill="{colour}"/>'
+        key += svg_text(words, left + 16, 13)
+        left += 40 + 6 * len(words)
+    if "weight" in table:
+        key += svg_text("Fainter lines are less certain.", left, 13)
+        left += 180
+    return stack(alignment(x, y, links, upper=upper, lower=lower), picture(key, left, 18))
+
+
+def aligner_for(measure: ms.Measure) -> Any:
+    """The measure, if it can align; otherwise edit distance in the best transposition."""
+    return measure if hasattr(measure, "align") else ms.measures.TransposedEditDistance()
+
+
+def why_alike(x: ms.Melody, y: ms.Melody, measure: ms.Measure) -> Figure:
+    """Two tunes to see and hear, aligned by `aligner_for` the measure, and summed up in words."""
+    aligner = aligner_for(measure)
+    x, y = (m.excerpt(0, _MOST_ALIGNED) if len(m) > _MOST_ALIGNED else m for m in (x, y))
+    table = aligner.align(x, y)
+    counts = pd.Series(_operations(table, "x_note")).map(lambda op: _words(op)[0]).value_counts()
+    parts = ", ".join(f"{words} {count:,}" for words, count in counts.items())
+    summary = text(f"The upper tune's {len(x):,} notes: {parts}. Aligned by {aligner.name}.")
+    return figure("Note against note", source_of([x, y]), summary, aligned(x, y, table))

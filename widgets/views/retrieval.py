@@ -1,0 +1,46 @@
+"""A ranking as a row of cards, with the working of its scores beneath."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from .base import View, on_click, picture, svg_text
+from .colours import BLUE, GREY, INK, ORANGE
+
+_LEFT, _CARD, _STEP = 190, 72, 82
+_GROUPS = (("very like", BLUE), ("quite like", ORANGE))
+
+
+def ranked_cards(
+    ranking: Sequence[str],
+    groups: Sequence[Sequence[str]],
+    recall: pd.DataFrame,
+    *,
+    click: str | None = None,
+    selected: str | None = None,
+) -> View:
+    """Results from first to last, coloured by which of two groups holds them, and their recall."""
+    kinds = {id: kind for group, kind in zip(groups, _GROUPS, strict=True) for id in group}
+    centred = 'text-anchor="middle"'
+    rows = {"place": 14, "result": 58, "what counts by now": 110, "results so far that count": 130}
+    body = "".join(svg_text(words, 0, y) for words, y in rows.items())
+    body += svg_text("dynamic recall", 0, 152, 'font-weight="bold"')
+    for place, id in enumerate(ranking, 1):
+        words, colour = kinds.get(id, ("unrelated", GREY))
+        x = _LEFT + _STEP * (place - 1)
+        edge = f'stroke="{INK}" stroke-width="3"' if id == selected else f'stroke="{colour}"'
+        body += (
+            f"{svg_text(place, x, 14, centred)}<g{on_click(click, id)}>"
+            f'<rect x="{x - _CARD / 2}" y="24" width="{_CARD}" height="64" rx="8" fill="{colour}" '
+            f'fill-opacity="0.3" {edge}/>'
+            + svg_text(id, x, 56, f'{centred} font-size="20" font-weight="bold"')
+            + svg_text(words, x, 76, centred)
+            + "</g>"
+        )
+        if place in recall.index:
+            reached, hits, share = recall.loc[place]
+            counted = " ".join(id for group in groups[: int(reached)] for id in group)
+            body += svg_text(counted, x, 110, centred)
+            body += svg_text(f"{hits:.0f} of {place}", x, 130, centred)
+            body += svg_text(f"{share:.2f}", x, 152, f'{centred} font-weight="bold"')
+    return picture(body, _LEFT + _STEP * (len(ranking) - 0.5), 160)

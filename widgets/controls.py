@@ -10,6 +10,8 @@ import traitlets
 import melsim_core as ms
 from melsim_core.errors import unknown
 
+from .views.text import viewpoint_words
+
 Options = Iterable[Any] | Mapping[str, Any]  # values, or labels with their values
 
 
@@ -114,7 +116,7 @@ class Several(ui.HBox):
 
 def choice(label: str, options: Options, value: Any = None) -> OneOf:
     """One of several values, from a menu."""
-    layout = {"width": "auto", "max_width": "380px"}
+    layout = {"width": "auto", "max_width": "360px"}
     return OneOf(ui.Dropdown(description=label, layout=layout), options, value)
 
 
@@ -122,7 +124,8 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     """A number in a range: a whole number, if all the arguments are."""
     is_whole = all(isinstance(number, int) for number in (value, low, high, step))
     kind = ui.IntSlider if is_whole else ui.FloatSlider
-    return kind(value, min=min(low, value), max=max(high, value), step=step, description=label)
+    limits = {"min": min(low, value), "max": max(high, value), "step": step}
+    return kind(value, description=label, readout_format="d" if is_whole else "~g", **limits)
 
 
 def steps(label: str, options: Options, value: Any = None) -> OneOf:
@@ -162,12 +165,8 @@ def viewpoints(value: Sequence[str | Sequence[str]], label: str = "Viewpoints") 
     names = [value] if isinstance(value, str) else value
     links = [ms.compression.viewpoints.components(name) for name in names]
     chosen = [link[0].name if len(link) == 1 else tuple(p.name for p in link) for link in links]
-    options = {
-        (name if isinstance(name, str) else "⊗".join(name))
-        .replace("_", " ")
-        .replace("ioi", "IOI"): name
-        for name in [*ms.VIEWPOINTS, *chosen]
-    }
+    names = [*ms.VIEWPOINTS, *chosen]
+    options = {viewpoint_words(n if isinstance(n, str) else "⊗".join(n)): n for n in names}
     return Several(label, options, chosen)
 
 

@@ -103,6 +103,14 @@ globalThis.melsimPage ??= (() => {
   }
   let charts;
 
+  // "Run All Cells" leaves JupyterLab at the foot of the notebook: go back to the first result.
+  function reveal(root) {
+    const notebook = root.closest(".jp-Notebook");
+    if (notebook?.querySelector(".melsim-live") !== root) return;
+    const last = [...notebook.querySelectorAll(".jp-Cell")].pop();
+    if (last.matches(".jp-mod-active")) root.closest(".jp-OutputArea").scrollIntoView();
+  }
+
   // The front end of a live panel.
   function render({ model, el }) {
     const root = el.appendChild(document.createElement("div"));
@@ -114,10 +122,13 @@ globalThis.melsimPage ??= (() => {
       clearTimeout(pause);
       root.setAttribute("aria-busy", true);
       if (model.get("library")) await (charts ??= loadCharts(model));
+      const isFirst = !root.firstChild?.firstChild;
       if (turn === latest) await replace(root, model.get("html"), () => turn !== latest);
       if (turn !== latest) return;
+      if (isFirst) setTimeout(reveal, 50, root);
       const step = model.get("step");
       root.setAttribute("aria-busy", step > 0);
+      root.classList.toggle("melsim-refining", step > 0);
       if (step) pause = setTimeout(() => model.send({ refine: step }), 150);
     };
     const activate = ({ target }) => {

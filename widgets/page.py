@@ -36,7 +36,7 @@ def has_charts(html: str) -> bool:
 def _chart_library() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script. It is slow to build, so it is kept on disk."""
     name = f"vega-lite-{VEGA_LITE}-{metadata.version('vl-convert-python')}.js"
-    path = platformdirs.user_cache_path("melsim") / name
+    path = Path(os.environ.get("MELSIM_CACHE") or platformdirs.user_cache_dir("melsim"), name)
     if path.is_file():
         return path.read_text("utf-8")
     import vl_convert

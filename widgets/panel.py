@@ -11,6 +11,7 @@ from typing import Any
 
 import ipywidgets as ui
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from melsim_core.errors import MelsimError, MelsimNotice, unknown
@@ -62,7 +63,7 @@ class Panel:
         self._screen: page.Screen | None = None
         for name, control in controls.items():
             if isinstance(control, ui.Button):
-                control.on_click(functools.partial(self._pressed, name))
+                control.on_click(lambda button, name=name: self.press(name))
             else:
                 control.observe(self._changed, "value")
 
@@ -73,6 +74,10 @@ class Panel:
     def clicked(self, name: str, value: Any) -> None:
         """Respond to a click on a view or a button. By default, set the control called `name`."""
         self.set(**{name: value})
+
+    def press(self, name: str, value: Any = None) -> None:
+        """Call `clicked` as the browser does, so that any error is shown in the panel."""
+        self._receive({"control": name, "value": value})
 
     def arrange(self) -> Sequence[Sequence[Any]]:
         """The widgets above the views, in rows that wrap. By default, all the controls in one."""
@@ -131,13 +136,17 @@ class Panel:
         return stack(words if settings else None, View(self._html())).html
 
     def _ipython_display_(self) -> None:
-        if page.is_static():
-            display(page.show(self.static()), raw=True)
-            return
-        display(page.output_of(self.widget), raw=True)
-        self._finish()
-        if self._error and not isinstance(self._error, MelsimError):
-            raise self._error
+        try:
+            if page.is_static():
+                display(page.show(self.static()), raw=True)
+            else:
+                display(page.output_of(self.widget), raw=True)
+                self._finish()
+        except Exception as error:
+            # IPython prints an error raised while displaying, but would let the cell succeed.
+            if (shell := get_ipython()) and shell.displayhook.exec_result:
+                shell.displayhook.exec_result.error_in_exec = error
+            raise
 
     @functools.cached_property
     def widget(self) -> ui.VBox:
@@ -154,9 +163,6 @@ class Panel:
             if self._screen is not None:
                 self._start()
 
-    def _pressed(self, name: str, button: ui.Button) -> None:
-        self._receive({"control": name, "value": None})
-
     def _receive(self, content: dict[str, Any]) -> None:
         if "refine" in content:
             if content["refine"] == self._step:
@@ -171,9 +177,12 @@ class Panel:
 
     def _download(self, key: str, kind: str) -> None:
         assert self._screen is not None
-        assert self._result is not None
         if kind == "csv":
-            name, content = type(self).__name__, to_csv(self.table).encode("utf-8-sig")
+            self._finish()
+        if self._result is None:
+            return
+        if kind == "csv" and self._result.table is not None:
+            name, content = type(self).__name__, to_csv(self._result.table).encode("utf-8-sig")
         else:
             shown = {figure.key: figure for figure in figures_in(stack(*self._result.views))}
             if key not in shown:
@@ -191,7 +200,6 @@ class Panel:
                     warnings.simplefilter("always", MelsimNotice)
                     yield
             except BaseException as error:
-                self._steps = None
                 stopped = MelsimError("Stopped before the end. Run the cell again to finish.")
                 self._error = error if isinstance(error, Exception) else stopped
                 if not isinstance(error, MelsimError):
@@ -231,6 +239,8 @@ class Panel:
             self._start()
         while self._steps:
             self._advance()
+        if self._error and not isinstance(self._error, MelsimError):
+            raise self._error
 
     def _show(self) -> None:
         if self._screen is not None:

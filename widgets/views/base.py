@@ -71,9 +71,13 @@ def svg_document(body: str, width: float, height: float) -> str:
     )
 
 
+def svg_words(words: object) -> str:
+    """Words escaped for SVG, which also forbids control characters."""
+    return escape(re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", str(words)))
+
+
 def svg_text(words: object, x: float, y: float, attributes: str = "") -> str:
-    printable = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", str(words))  # XML forbids these
-    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(printable)}</text>'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{svg_words(words)}</text>'
 
 
 def svg_size(svg: str) -> tuple[float, float]:

@@ -1,13 +1,14 @@
 """Figures: views with a title and a statement of where their numbers come from."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from html import escape
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from melsim_core.errors import MelsimError
+from melsim_core.melody import Melody
 
 from .base import View, digest, stack, svg_document, svg_joined, svg_size, svg_text
 
@@ -35,6 +36,16 @@ def simulated(detail: str) -> Source:
 def quoted(detail: str) -> Source:
     """Copied from a paper; `detail` names it."""
     return Source("Quoted", detail)
+
+
+def source_of(melodies: Iterable[Melody]) -> Source:
+    """The source of results on these melodies: their files, and whether any is a made variant."""
+    origins = (str(melody.meta.get("source") or melody.id) for melody in melodies)
+    names = list(dict.fromkeys(PurePath(origin).name for origin in origins))
+    if "variant" in names:
+        return simulated("includes variants made by melsim")
+    more = f" and {len(names) - 2:,} more" * (len(names) > 2)
+    return real(f"melodies from {', '.join(names[:2])}{more}")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from melsim_core.melody import Melody
 
 from .base import View, component, on_click, svg_document, svg_joined
-from .colours import BLUE, INK
+from .colours import BLUE, GREY, INK
 from .engraving import Engraving, engrave
 from .figures import svg_paragraph
 from .mei import pitch_name, spelling_of
@@ -21,17 +21,18 @@ _BAR_HEIGHT = 26
 _SECONDS_A_NOTE = (0.16, 1.2)  # the quickest and the slowest
 
 
-def playable(melody: Melody) -> list[list[float]]:
-    """The notes as the player takes them: ``[start, length, MIDI pitch]``, in seconds.
+def crotchet_seconds(melody: Melody) -> float:
+    """How long a crotchet plays: half a second, unless the usual note would then rush or drag."""
+    usual = float(np.median(np.diff(melody.onsets))) if len(melody) > 1 else 1.0
+    return float(np.clip(0.5, *np.divide(_SECONDS_A_NOTE, usual)))
 
-    A crotchet lasts half a second, unless the usual note would then be very quick or very slow.
-    """
-    gaps = np.diff(melody.onsets)
-    usual = float(np.median(gaps)) if len(gaps) else 1.0
-    crotchet = float(np.clip(0.5, *np.divide(_SECONDS_A_NOTE, usual)))
-    lengths = np.minimum(melody.durations, np.append(gaps, np.inf))
-    times = np.column_stack([melody.onsets - melody.onsets[0], lengths]) * crotchet
-    return np.column_stack([times.round(3), melody.pitches]).tolist()
+
+def playable(melody: Melody, crotchet: float | None = None) -> list[list[float]]:
+    """The notes as the player takes them: ``[start, length, MIDI pitch]``, in seconds."""
+    lengths = np.minimum(melody.durations, np.append(np.diff(melody.onsets), np.inf))
+    times = np.column_stack([melody.onsets - melody.onsets[0], lengths])
+    seconds = times * (crotchet or crotchet_seconds(melody))
+    return np.column_stack([seconds.round(3), melody.pitches]).tolist()
 
 
 def note_names(melody: Melody) -> list[str]:
@@ -82,7 +83,9 @@ def _staves(
         top, bottom = min(place.top, place.y) - 9, max(place.bottom, place.y) + 9
         box = f'x="{place.x - 9:.1f}" y="{top:.1f}" width="18" height="{bottom - top:.1f}" rx="5"'
         if marks and note in marks:
-            bands += f'<rect {box} fill="{escape(marks[note])}" fill-opacity="0.3"/>'
+            colour = escape(marks[note])
+            edge = "none" if colour == GREY else colour
+            bands += f'<rect {box} fill="{colour}" fill-opacity="0.25" stroke="{edge}"/>'
         tip = f"Note {note + 1}, {name}" + (f"\n{tooltips[note]}" if tooltips is not None else "")
         action = on_click(click, note).replace('tabindex="0"', 'tabindex="-1"')
         boxes += f'<rect {box} data-note="{note}"{action}><title>{escape(tip)}</title></rect>'
@@ -97,6 +100,7 @@ def notation(
     melody: Melody,
     *,
     title: str | None = None,
+    remark: str = "",
     colours: Sequence[str | None] | None = None,
     tooltips: Sequence[str] | None = None,
     marks: Mapping[int, str] | None = None,
@@ -105,17 +109,18 @@ def notation(
     width: int | None = WIDTH,
     around: int = 0,
     most: int = MOST_NOTES,
+    crotchet: float | None = None,
 ) -> View:
     """A melody in staff notation, with a button that plays it. A click on a note sounds it.
 
     Parameters
     ----------
-    title
-        By default the melody's own.
+    title, remark
+        The words above it. The title is by default the melody's own.
     colours, tooltips
         One for each note. A colour of None is the page's ink.
     marks
-        Bands of colour behind some notes, by index.
+        Bands of colour behind some notes, by index. All but grey ones are outlined.
     bars
         For each note a height from 0 to 1, drawn as a bar beneath it.
     click
@@ -124,10 +129,13 @@ def notation(
         In pixels. None puts the melody on one line, which scrolls.
     around, most
         A long melody is shown `most` notes at a time, on the page that holds note `around`.
+    crotchet
+        The seconds that a crotchet lasts when it is played.
     """
     title = melody.title if title is None else title
-    part, first, remark = _window(melody, around, most)
-    engraving = engrave(part, width=width, room=0 if bars is None else _BAR_HEIGHT)
+    part, first, extent = _window(melody, around, most)
+    remark = "; ".join(filter(None, [remark, extent]))
+    engraving = engrave(part, width=width, room=0 if bars is None else _BAR_HEIGHT + 12)
     music, boxes = _staves(
         part, engraving, first, colours=colours, tooltips=tooltips, marks=marks, click=click
     )
@@ -155,7 +163,7 @@ def notation(
     staves = svg_document(music + _voice(0, boxes), engraving.width, height)
     html = _heading(0, title, remark)
     html += f'<div class="melsim-{"page" if width else "line"}">{staves}</div>'
-    return View(component("score", html, [playable(part)]), svg)
+    return View(component("score", html, [playable(part, crotchet)]), svg)
 
 
 def incipit(melody: Melody, notes: int = 14) -> View:

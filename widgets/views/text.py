@@ -14,6 +14,11 @@ def _inline(piece: object) -> str:
     return piece.html if isinstance(piece, View) else escape(str(piece))
 
 
+def viewpoint_words(name: str) -> str:
+    """A viewpoint's name for a label, such as "IOI contour"."""
+    return name.replace("_", " ").replace("ioi", "IOI")
+
+
 def strong(words: object) -> View:
     """Bold words, for use inside `text` or a table's cell."""
     return View(f"<strong>{_inline(words)}</strong>")

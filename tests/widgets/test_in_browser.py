@@ -1,0 +1,119 @@
+"""Views in a static page, and the first lesson in JupyterLab."""
+
+import altair as alt
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import melsim_core as ms
+import melsim_widgets as mw
+from melsim_core.interpretation import clustered
+
+TITLE = "</script><b>=1+1 $x$ *y*"
+expect.set_options(timeout=30_000)
+
+
+def test_a_static_page_works_offline_and_keeps_titles_as_text(tab, tmp_path):
+    tune = ms.Melody([60, 62, 64], [0, 1, 2], metre="3/4", key="C", meta={"title": TITLE})
+    data = pd.DataFrame({"title": [TITLE], "size": [1]})
+    bars = alt.Chart(data).mark_bar().encode(x="size", y="title", tooltip="title")
+    matrix = pd.DataFrame([[0, 1.25], [2.5, 0]], [TITLE, "b"], [TITLE, "b"])
+    views = [mw.notation(tune), mw.chart(bars), mw.table(data), mw.distance_map(matrix)]
+    tab.show(mw.figure(TITLE, mw.real(TITLE), *views), tmp_path)
+    page = tab.page
+    for place in (".melsim-title", ".melsim-heading strong", "td", ".melsim-map text"):
+        expect(page.locator(place).first).to_have_text(TITLE)
+    assert page.locator("b:not(.melsim-source)").count() == 0
+    page.locator(".mark-rect path").hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(TITLE)
+    page.locator(".melsim-map image").hover(position={"x": 10, "y": 50})
+    assert page.locator(".melsim-tip").text_content() == f"Row: b\nColumn: {TITLE}\ndistance: 2.5"
+    assert not tab.problems()
+
+
+def test_playing_sounds_each_pitch_and_marks_each_note(tab, tmp_path):
+    tab.show(mw.notation(ms.Melody([57, 69, 81], [0, 1, 2], metre="3/4", key="a")), tmp_path)
+    tab.page.evaluate(
+        """() => {
+            Object.assign(window, {heard: [], marked: new Set()});
+            const start = OscillatorNode.prototype.start;
+            OscillatorNode.prototype.start = function (time) {
+                heard.push([this.frequency.value, time]);
+                start.call(this, time);
+            };
+            const watch = changes => changes.forEach(({target}) => marked.add(target.dataset.note));
+            const voice = document.querySelector(".melsim-voice");
+            new MutationObserver(watch).observe(voice, {subtree: true, attributes: true});
+        }"""
+    )
+    tab.page.get_by_role("button", name="Play").click()
+    tab.page.wait_for_function("marked.size === 3 && !document.querySelector('.melsim-playing')")
+    tab.page.locator("[data-note='1']").click()
+    frequencies, times = zip(*tab.page.evaluate("heard"), strict=True)
+    assert frequencies == (220, 440, 880, 440)
+    assert [time - times[0] for time in times[:3]] == pytest.approx([0, 0.5, 1])
+    assert tab.page.evaluate("[...marked]") == ["0", "1", "2"]
+
+
+def test_the_first_lesson(lab, tmp_path):
+    notebook = lab.open("01_surprise.ipynb")
+    page, tunes = notebook.page, ms.datasets.load("examples")
+    page.get_by_role("button", name="Run this lesson").click()
+    page.locator(".jp-Dialog").get_by_role("button", name="Run Once").click()
+    page.wait_for_selector(".melsim-map")
+    notebook.wait_for_cells()
+    panel = notebook.panel(0)
+    expect(panel.locator(".melsim-headline")).to_be_in_viewport()
+
+    def colours():
+        return panel.locator("g.note").evaluate_all("all => all.map(g => g.getAttribute('fill'))")
+
+    x, y = tunes["soldiers-joy-aird"], tunes["soldiers-joy-ryan"]
+    actions = [
+        lambda: panel.get_by_label("This tune").select_option(x.title),
+        lambda: panel.get_by_label("given").select_option(y.title),
+        lambda: panel.get_by_role("button", name="onset").click(),
+        lambda: panel.locator(".noUi-base").click(position={"x": 1, "y": 2}),
+        lambda: panel.get_by_role("button", name="Swap").click(),
+    ]
+    for action in actions:
+        before = colours()
+        with notebook.redrawing(panel):
+            action()
+        assert colours() != before
+    with notebook.redrawing(panel):
+        panel.get_by_label("Distance").select_option(index=0)
+    total = ms.Compression(["pitch", "interval"], "D1", order=0)(y, x)
+    expect(panel.locator(".melsim-headline")).to_contain_text(f"D1 = {total:.2f} bits")
+
+    with notebook.redrawing(panel):
+        panel.locator("[data-note='9']").first.click()
+    expect(panel.get_by_text("Note 10 of")).to_be_visible()
+    expect(panel.locator(".melsim-chart .mark-rect path").first).to_be_attached()
+
+    saved = {}
+    for button in ("Save PNG", "Save table"):
+        with page.expect_download() as download:
+            panel.get_by_role("button", name=button).first.click()
+        saved[button] = download.value.path()
+    assert Image.open(saved["Save PNG"]).width > 3000
+    assert pd.read_csv(saved["Save table"])["bits"].sum() == pytest.approx(total)
+
+    (tmp_path / "mine.abc").write_text(f"X:1\nT:{TITLE}\nM:2/4\nL:1/8\nK:G\nGABc|d2d2|")
+    panel.get_by_role("button", name="Your own").click()
+    with notebook.redrawing(panel), page.expect_file_chooser() as chooser:
+        panel.get_by_role("button", name="Choose files").click()
+        chooser.value.set_files(tmp_path / "mine.abc")
+    expect(panel.locator(".melsim-heading strong").first).to_have_text(TITLE)
+    panel.locator("textarea").fill("C4 D4 E4")
+    panel.get_by_role("button", name="Use what I typed").click()
+    expect(panel.locator(".melsim-score").first.locator("g.note")).to_have_count(3)
+
+    collection = notebook.panel(3)
+    with notebook.redrawing(collection):
+        collection.locator(".melsim-map image").click(position={"x": 25, "y": 5})
+    order = clustered(tunes, measure="d3").index
+    titles = [tunes[order[0]].title, tunes[order[2]].title]
+    expect(collection.locator(".melsim-heading strong")).to_have_text(titles)
+    assert not notebook.problems()

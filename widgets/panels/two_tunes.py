@@ -1,0 +1,100 @@
+"""The base of panels that compare two tunes, which the reader picks, uploads or types."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+import ipywidgets as ui
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.errors import notify
+
+from .. import controls
+from ..panel import Panel
+from ..views.figures import Source, source_of
+
+_EXAMPLE = "Type note names, such as C4 D4 E4 C4, or ABC:\nM:3/4\nL:1/4\nK:G\nD | G2 A | B2 G |]"
+
+
+class TwoTunes(Panel):
+    """A panel whose `draw` gets the ids `x` and `y` of two of its `tunes`, and its other controls.
+
+    At first x is the first tune, and y the tune nearest to it.
+    """
+
+    def __init__(
+        self, tunes: Melodies, x: str | None = None, y: str | None = None, **others: Any
+    ) -> None:
+        self.tunes = as_collection(tunes)
+        self._expressions: dict[str, str] = {}  # the code for each tune that the reader has added
+        self._read = self.tunes.notices
+        first = controls.melody("This tune", self.tunes, x)
+        if y is None:
+            nearest = ms.search(self.tunes[first.value], self.tunes, measure="d3", k=2)["id"]
+            y = next((id for id in nearest if id != first.value), first.value)
+        self.upload = ui.FileUpload(
+            description="Choose files", accept=",".join(ms.reading.SUFFIXES), multiple=True
+        )
+        self.upload.observe(lambda change: change.new and self.press("upload"), "value")
+        self.typed = ui.Textarea(placeholder=_EXAMPLE, rows=5, layout={"width": "440px"})
+        super().__init__(
+            x=first,
+            swap=controls.button("Swap"),
+            y=controls.melody("given", self.tunes, y),
+            own=controls.button("Your own…"),
+            add=controls.button("Use what I typed"),
+            **others,
+        )
+        self._own = ui.HBox([self.upload, ui.Label("or"), self.typed, self.controls["add"]])
+        self._own.add_class("melsim-controls").layout.display = "none"
+
+    def arrange(self) -> Sequence[Sequence[Any]]:
+        x, swap, y, own, _, *others = super().arrange()[0]
+        return [[x, y, swap, own], [self._own], others]
+
+    def clicked(self, name: str, value: Any) -> None:
+        if name == "swap":
+            self.set(x=self.values["y"], y=self.values["x"])
+        elif name == "own":
+            self._own.layout.display = None if self._own.layout.display else "none"
+        elif name == "add":
+            text = self.typed.value
+            self._add(ms.reading.parse(text), f"ms.reading.parse({text!r})")
+        elif name == "upload":
+            files = [(file["name"], bytes(file["content"])) for file in self.upload.value]
+            self.upload.value = ()  # so that a corrected file can be chosen again
+            self._add(ms.load(files), f"ms.load({[name for name, _ in files]!r})")
+        else:
+            super().clicked(name, value)
+
+    def _add(self, new: ms.Collection, expression: str) -> None:
+        """Offer more tunes, and open the first of them beside the second or the reader's last."""
+        x, y = self.values["x"], self.values["y"]
+        self.tunes += new
+        ids = self.tunes.ids[-len(new) :]
+        renamed = new.notices.replace({"id": dict(zip(new.ids, ids, strict=True))})
+        self._read = pd.concat([self._read, renamed], ignore_index=True)
+        y = ids[1] if len(ids) > 1 else x if x in self._expressions else y
+        self._expressions |= {id: f"{expression}[{k}]" for k, id in enumerate(ids)}
+        options = {title: id for id, title in controls.titles(self.tunes).items()}
+        with self.holding():
+            self.controls["x"].offer(options, ids[0])
+            self.controls["y"].offer(options, y)
+
+    def opened(self, x: str, y: str) -> tuple[ms.Melody, ms.Melody]:
+        """The two melodies. What was noticed in reading them, and any file skipped, is told."""
+        rows = self._read[self._read["id"].isin([x, y]) | (self._read["kind"] == "skipped")]
+        for source, place, id, _, message in rows.itertuples(index=False):
+            where = self.tunes[id].title if id in (x, y) else PurePath(source).name
+            notify(f"{', '.join(filter(None, [where, place]))}: {message}")
+        return self.tunes[x], self.tunes[y]
+
+    def opening_code(self, x: str, y: str) -> str:
+        """Two lines of code that set `x` and `y`."""
+        first, second = (self._expressions.get(id, f"tunes[{id!r}]") for id in (x, y))
+        return f"x = {first}\ny = {second}"
+
+    def source(self, x: str, y: str) -> Source:
+        return source_of([self.tunes[x], self.tunes[y]])

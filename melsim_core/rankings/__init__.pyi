@@ -1,0 +1,12 @@
+from .comovement import comovement_test as comovement_test
+from .context import context_test as context_test
+from .data import Rankings as Rankings
+from .effects import EffectTest as EffectTest
+from .models import MODELS as MODELS
+from .models import draw_steps as draw_steps
+from .models import rank_gammas as rank_gammas
+from .models import simulate_rankings as simulate_rankings
+from .reanalysis import Reanalysis as Reanalysis
+from .reanalysis import own_fit as own_fit
+from .reanalysis import reanalyse as reanalyse
+from .sources import read_rankings as read_rankings

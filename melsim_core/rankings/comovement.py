@@ -1,0 +1,121 @@
+"""Do similar candidates move up and down together from judge to judge?"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import MelsimError, notify, whole_number
+from ..runtime import progress
+from .data import MAX_PAIRED, Distances, Queries, Rankings, distances_for, queries_in
+from .effects import EffectTest, Evidence, closeness, combine, no_evidence, p_value
+from .residuals import residuals
+
+_REACH = 0.3
+_BAND = 5  # the fewest candidates in a band of mean rank
+
+
+def comovement_test(
+    rankings: Queries, distances: Distances, seed: int = 0, *, permutations: int = 1999
+) -> EffectTest:
+    """Do similar candidates move together across judges? A one-sided permutation test.
+
+    Judges' residuals are correlated between each two candidates, and the effect is the partial
+    correlation of that with the pair's closeness. Held constant are the judges' care and list
+    lengths, and whatever the two mean ranks or either candidate alone would explain. The p comes
+    from shuffling the melodies among candidates of about the same mean rank.
+
+    A small p says that candidates are not ranked independently. It does not say that one affects
+    another: judges who weigh rhythm and pitch differently give the same result. For that
+    question, see `context_test`.
+
+    `distances` is a DataFrame by id, such as `pairwise` gives, or one for each query. Only the
+    order of its values matters. Over many queries, the statistics are added.
+    """
+    queries, draws = queries_in(rankings), whole_number("permutations", permutations, 1)
+    found, total = [], np.zeros(draws + 1)
+    jobs = list(zip(queries.items(), distances_for(queries, distances), strict=True))
+    for stream, ((name, ranked), between) in enumerate(progress(jobs, "Permuting")):
+        if len(between) > MAX_PAIRED:
+            raise MelsimError(
+                f"{name!r} has {len(between):,} candidates, and the limit for this test is "
+                f"{MAX_PAIRED}. Leave out those that were seldom ranked."
+            )
+        rng = np.random.default_rng([whole_number("seed", seed), stream])
+        outcome = _obstacle(ranked.ranks) or _test(ranked, between, draws, rng)
+        if isinstance(outcome, str):
+            notify(f"Co-movement cannot be tested for {name!r}, so its p is 1: {outcome}.")
+            outcome = no_evidence(ranked), np.zeros(draws + 1)
+        found.append(outcome[0])
+        total += outcome[1] * np.sqrt(outcome[0].weight)
+    total /= np.sqrt(sum(evidence.weight for evidence in found) or 1)
+    return combine("Do similar candidates move together?", queries, found, total, two_sided=False)
+
+
+def _obstacle(ranks: Ints) -> str:
+    if (ranks > 0).any(axis=1).sum() < 3:
+        return "fewer than three judges ranked anything"
+    if (ranks > 0).any(axis=0).sum() < 4:
+        return "fewer than four candidates were ranked"
+    places = np.where(ranks > 0, ranks, np.where(ranks == 0, np.inf, np.nan))
+    for column in places.T[:, :, None]:
+        if ((column < places).any(axis=0) & (column > places).any(axis=0)).any():
+            return ""
+    return "the judges never disagree"
+
+
+def _controls(positions: Floats, weights: Floats) -> Floats:
+    """An orthonormal basis for smooth functions of two mean ranks, and for single candidates."""
+    size = len(positions)
+    a, b = np.triu_indices(size, 1)
+    degree = min(max(size // 4, 1), 4)
+    curves = np.polynomial.legendre.legvander((_order(positions) + 0.5) / size * 2 - 1, degree)
+    i, j = np.triu_indices(degree) + np.array(1)
+    smooth = curves[a][:, i] * curves[b][:, j] + curves[a][:, j] * curves[b][:, i]
+    columns = np.column_stack([smooth, np.eye(size)[a] + np.eye(size)[b]]) * weights[:, None]
+    values, vectors = np.linalg.eigh(columns.T @ columns)
+    kept = values > 1e-10 * values[-1]
+    return columns @ (vectors[:, kept] / np.sqrt(values[kept]))
+
+
+def _order(positions: Floats) -> Ints:
+    return np.argsort(np.argsort(positions, kind="stable"))
+
+
+def _test(
+    rankings: Rankings, distances: Floats, draws: int, rng: np.random.Generator
+) -> tuple[Evidence, Floats] | str:
+    """One query's evidence and its statistic in every draw; or why there is none."""
+    used = np.flatnonzero((rankings.ranks > 0).any(axis=0))
+    errors, positions = residuals(rankings.ranks[rankings.lengths > 0])
+    errors, positions, size = errors[:, used], positions[used], len(used)
+    shown, (a, b) = (
+        1.0 * (rankings.ranks[rankings.lengths > 0][:, used] >= 0),
+        np.triu_indices(size, 1),
+    )
+    variances = (errors**2).sum(axis=0) / shown.sum(axis=0)
+    # A pair counts by how much is known of it: little, if either is seldom ranked.
+    weights = np.sqrt((shown.T @ shown)[a, b] * variances[a] * variances[b])
+    if weights.max() < 1e-6:
+        return "too few judges saw the same candidates"
+    basis = _controls(positions, weights)
+    together = (errors.T @ errors)[a, b] / np.maximum(weights, 1e-12)
+    together -= basis @ (together @ basis)
+    near = closeness(distances[np.ix_(used, used)], _REACH)
+    close = near[a, b] * weights
+    close -= basis @ (close @ basis)
+    if min(together @ together, close @ close) < 1e-9:
+        return "the distances, or the judges, vary too little"
+    together /= np.linalg.norm(together)
+    parts = no_evidence(rankings).parts
+    parts[used[a], used[b]] = together * close / np.linalg.norm(close) / 2
+    correlations = np.full(draws + 1, 2 * parts.sum())
+    order = _order(positions)
+    bands = order * max(size // _BAND, 1) // size
+    step = max(100_000 // len(a), 16)
+    for start in range(1, draws + 1, step):
+        shuffled = np.argsort(bands + rng.random((min(step, draws + 1 - start), size)))[:, order]
+        drawn = near.take(shuffled[:, a] * size + shuffled[:, b]) * weights
+        left = np.einsum("ij,ij->i", drawn, drawn) - ((drawn @ basis) ** 2).sum(axis=1)
+        correlations[start : start + step] = drawn @ together / np.sqrt(np.maximum(left, 1e-9))
+    freedom = len(a) - basis.shape[1]
+    evidence = Evidence(correlations[0], freedom, p_value(correlations), parts + parts.T)
+    return evidence, correlations * np.sqrt(freedom)

@@ -1,0 +1,198 @@
+"""Marsden's four models of a ranking: choose the candidates (step A), then order them (step B)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..errors import MelsimError, one_of, whole_number
+from ..runtime import compiled, in_threads
+from .data import MAX_CANDIDATES, Queries, Rankings, one_query
+
+MODELS = ("proportion-distribution", "proportion-gamma", "gamma-distribution", "gamma-gamma")
+MAX_CELLS = 1_000_000_000
+
+# A key is a positive float whose lowest bits hold the candidate, so one sort gives the order.
+_CANDIDATE = 2 ** MAX_CANDIDATES.bit_length() - 1
+_TIE_BREAK = 1e-7
+_LAST, _NEVER = 1e6, 1e9
+_UNIFORM, _GAMMA, _OBSERVED = range(3)
+
+
+def rank_counts(ranks: Ints) -> Ints:
+    """How often each candidate (a row) took each rank from 1, in ``[..., candidate]`` ranks."""
+    size = ranks.shape[-1]
+    cells = (ranks + np.arange(size) * (size + 2) + 1).ravel()
+    return np.bincount(cells, minlength=size * (size + 2)).reshape(size, -1)[:, 2:]
+
+
+def _moments(weights: Floats | Ints) -> Floats:
+    """The mean and variance of each row's ranks. A row without any goes last."""
+    ranks, totals = np.arange(1, weights.shape[1] + 1), weights.sum(axis=1)
+    shares = weights / np.where(totals > 0, totals, 1)[:, None]
+    mean = shares @ ranks
+    variance = (shares * (ranks - mean[:, None]) ** 2).sum(axis=1)
+    return np.column_stack([np.where(totals > 0, mean, _LAST), variance])
+
+
+def _augmented(ranks: Ints) -> Floats:
+    """Counts of ranks, with each rejection spread evenly over the ranks that its judge left."""
+    used, seen = (ranks > 0).sum(axis=1)[:, None], (ranks >= 0).sum(axis=1)[:, None]
+    places = np.arange(1, ranks.shape[1] + 1)
+    spread = ((places > used) & (places <= seen)) / np.maximum(seen - used, 1)
+    return rank_counts(ranks) + (ranks == 0).T @ spread
+
+
+class Model:
+    """One of `MODELS`, fitted to one query's rankings."""
+
+    def __init__(self, rankings: Rankings, name: str, seed: int, stream: int = 0) -> None:
+        self.name = one_of("model", name, MODELS)
+        ranks, (select, order) = rankings.ranks, self.name.split("-")
+        self.shown, self.lengths = ranks >= 0, rankings.lengths
+        self.batch = max(1, min(64, 2**18 // ranks.size))  # sets drawn from one generator
+        self._entropy = [whole_number("seed", seed), stream, MODELS.index(self.name)]
+        times = (ranks > 0).sum(axis=0)
+        if select == "proportion":
+            top = self.shown.sum(axis=0) / np.maximum(times, 1)
+            ends = np.where(times[:, None] > 0, np.column_stack([top * 0 + 1, top - 1]), [_LAST, 0])
+            self._select = (_UNIFORM, ends)
+        else:
+            self._select = (_GAMMA, _moments(_augmented(ranks)))
+        if order == "gamma":
+            self._order = (_GAMMA, _moments(rank_counts(ranks)))
+        else:  # each row: how many ranks the candidate was given, and then those ranks
+            given = -np.sort(-ranks.T, axis=1)
+            self._order = (_OBSERVED, np.ascontiguousarray(np.column_stack([times, given]), float))
+
+    def keys(self, sets: int, *place: int) -> tuple[Ints, Ints]:
+        """The numbers drawn in steps A and B, sorted, from the generator that `place` names."""
+        rng = np.random.Generator(np.random.SFC64([*self._entropy, *place]))
+        first = np.empty((sets, *self.shown.shape), dtype=np.int64)
+        _draw_first(rng, *self._select, self.shown, first)
+        first.sort()
+        second = np.empty((sets, len(self.lengths), self.lengths.max()), dtype=np.int64)
+        rng = np.random.Generator(np.random.SFC64([*self._entropy, *place, 1]))
+        _draw_second(rng, *self._order, self.lengths, first, second)
+        second.sort()
+        return first, second
+
+    def draw(self, sets: int, *place: int) -> Ints:
+        """Up to ``batch`` sets of ranks, ``[set, judge, candidate]``."""
+        ranks: Any = np.repeat(self.shown[None].astype(np.int16) - 1, sets, axis=0)
+        _write_ranks(self.keys(sets, *place)[1], self.lengths, ranks)
+        return ranks
+
+
+@compiled(inline="always")
+def _key(rng: Any, kind: int, parameters: Floats, candidate: int) -> int:
+    a, b = parameters[candidate, 0], parameters[candidate, 1]
+    if kind == _OBSERVED:
+        value = parameters[candidate, 1 + int(rng.random() * a)] if a else _LAST
+        value += rng.random() / 2
+    elif b < 1e-12:  # no spread, so ties are certain: break them at random
+        value = a * (1 + _TIE_BREAK * rng.random())
+    elif kind == _GAMMA:
+        value = rng.standard_gamma(a * a / b) * (b / a)
+    else:
+        value = a + b * rng.random()
+    return np.float64(value).view(np.int64) & ~_CANDIDATE | candidate  # type: ignore[return-value]
+
+
+@compiled()
+def _draw_first(rng: Any, kind: int, parameters: Floats, shown: Any, keys: Ints) -> None:
+    never = np.float64(_NEVER).view(np.int64)
+    for k in range(len(keys)):
+        for judge in range(shown.shape[0]):
+            for c in range(shown.shape[1]):
+                keys[k, judge, c] = _key(rng, kind, parameters, c) if shown[judge, c] else never
+
+
+@compiled()
+def _draw_second(
+    rng: Any, kind: int, parameters: Floats, lengths: Ints, first: Ints, keys: Ints
+) -> None:
+    never = np.float64(_NEVER).view(np.int64)
+    for k in range(len(keys)):
+        for judge in range(len(lengths)):
+            for place in range(lengths[judge]):
+                candidate = first[k, judge, place] & _CANDIDATE
+                keys[k, judge, place] = _key(rng, kind, parameters, candidate)
+            for place in range(lengths[judge], keys.shape[2]):
+                keys[k, judge, place] = never
+
+
+@compiled()
+def _write_ranks(keys: Ints, lengths: Ints, ranks: Ints) -> None:
+    for k in range(len(keys)):
+        for judge in range(len(lengths)):
+            for place in range(lengths[judge]):
+                ranks[k, judge, keys[k, judge, place] & _CANDIDATE] = place + 1
+
+
+def simulate_rankings(
+    rankings: Queries, model: str = "proportion-gamma", sets: int = 1000, seed: int = 0
+) -> Ints:
+    """Sets of rankings for one query, drawn from a model of Marsden (2012, section 4.2).
+
+    Each judge keeps their hand and the length of their list. Step A gives each candidate a random
+    number and keeps the lowest: from U(1, shown / ranked) ("proportion"), or from a gamma
+    distribution of its ranks and rejections ("gamma"). Step B orders those kept by a second
+    number: one of the candidate's real ranks ("distribution"), or from a gamma distribution with
+    their mean and variance ("gamma"). A model's name is "step A-step B".
+
+    Returns 16-bit ints ``[set, judge, candidate]``: the rank; 0 unranked; -1 not shown.
+
+    >>> simulate_rankings(Rankings([["a", "b"], ["a", "b"]], ["a", "b", "c"]), sets=1).tolist()
+    [[[1, 2, 0], [1, 2, 0]]]
+    """
+    rankings, sets = one_query(rankings), whole_number("sets", sets, 1)
+    if sets * rankings.ranks.size > MAX_CELLS:
+        raise MelsimError(
+            f"{sets:,} sets would take {2e-9 * sets * rankings.ranks.size:.1f} GB. Draw fewer, or "
+            "use ms.reanalyse, which does not keep them."
+        )
+    fitted = Model(rankings, model, seed)
+    ranks: Any = np.empty((sets, *rankings.ranks.shape), dtype=np.int16)
+    starts = range(0, sets, fitted.batch)
+
+    def fill(part: slice) -> None:
+        for start in starts[part]:
+            batch = ranks[start : start + fitted.batch]
+            batch[:] = fitted.draw(len(batch), 0, start)
+
+    in_threads(fill, len(starts), grain=1)
+    return ranks
+
+
+def draw_steps(
+    rankings: Queries, judge: str | None = None, model: str = "proportion-gamma", seed: int = 0
+) -> pd.DataFrame:
+    """How one judge's ranking came about in the first set that `simulate_rankings` draws.
+
+    A row for each candidate shown: the number from ``step_a``, whether that got it ``selected``,
+    and if so the number from ``step_b`` and the ``rank``. A candidate that nobody ranked has no
+    distribution to draw from, and its number is infinite.
+    """
+    rankings = one_query(rankings)
+    row = 0 if judge is None else rankings.judges.index(one_of("judge", judge, rankings.judges))
+    fitted, ids = Model(rankings, model, seed), np.array(rankings.candidates)
+    counts = fitted.shown[row].sum(), fitted.lengths[row]
+    first, second = (
+        pd.Series(keys[0, row, :count].view(float), ids[keys[0, row, :count] & _CANDIDATE])
+        for keys, count in zip(fitted.keys(1, 0, 0), counts, strict=True)
+    )
+    table = pd.DataFrame(index=first.index.rename("candidate"))
+    table["step_a"] = first.mask(first > _LAST / 2, np.inf)
+    table["selected"] = table.index.isin(second.index)
+    table["step_b"] = second.mask(second > _LAST / 2, np.inf).astype("Float64")
+    table["rank"] = second.rank(method="first").astype("Int64")
+    return table
+
+
+def rank_gammas(rankings: Queries) -> pd.DataFrame:
+    """The gamma distribution of step B for each candidate whose ranks vary, best first."""
+    found = one_query(rankings).summary().query("sd > 0").astype({"mean_rank": float, "sd": float})
+    mean, variance = found["mean_rank"], found["sd"] ** 2
+    return found.assign(shape=mean**2 / variance, scale=variance / mean)

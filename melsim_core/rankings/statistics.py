@@ -1,0 +1,163 @@
+"""The statistics of Marsden's Tables 1 and 2, for many sets of rankings at once."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..runtime import compiled
+
+FIT_STATISTICS = {
+    "a": "mean rank",
+    "b": "mean variance",
+    "c": "rank distribution",
+    "d": "times ranked, mean p",
+    "e": "mean rank, mean p",
+    "f": "rank distribution, mean p",
+}
+PAIR_STATISTICS = {"a": "ranked together", "b": "gap in rank", "c": "rank with and without"}
+
+
+def fit_columns(size: int) -> list[slice]:
+    """Where each of `FIT_STATISTICS` lies in a row of `fit_values`."""
+    return [slice(k, k + 1) for k in range(3)] + [
+        slice(3 + k * size, 3 + (k + 1) * size) for k in range(3)
+    ]
+
+
+@compiled()
+def fit_values(ranks: Ints, average: Floats) -> Floats:
+    """A row for each set: a, b and c, then every candidate's d, every one's e, every one's f.
+
+    `average` is the mean simulated count of each ``[candidate, rank - 1]``. A candidate that was
+    not ranked has no mean rank (NaN), and no part in a and b.
+    """
+    sets, judges, size = ranks.shape
+    values = np.empty((sets, 3 + 3 * size))
+    counts = np.empty((size, size + 2), np.int64)
+    for k in range(sets):
+        counts.fill(0)
+        for judge in range(judges):
+            for c in range(size):
+                counts[c, ranks[k, judge, c] + 1] += 1
+        means, variances, misfits, present = 0.0, 0.0, 0.0, 0
+        for c in range(size):
+            times, total, squares, misfit = 0, 0, 0, 0.0
+            for rank in range(1, average.shape[1] + 1):
+                count = counts[c, rank + 1]
+                times += count
+                total += count * rank
+                squares += count * rank * rank
+                misfit += (count - average[c, rank - 1]) ** 2
+            values[k, 3 + c] = times
+            values[k, 3 + size + c] = total / times
+            values[k, 3 + 2 * size + c] = misfit
+            misfits += misfit
+            if times:
+                present += 1
+                means += total / times
+                variances += (squares * times - total * total) / (times * times)
+        values[k, 0] = means / present
+        values[k, 1] = variances / present
+        values[k, 2] = misfits / size
+    return values
+
+
+def pair_edges(size: int) -> Ints:
+    """Where each of `PAIR_STATISTICS` starts in a row of `pair_values`, and where the last ends."""
+    return size * (size - 1) // 2 * np.array([0, 1, 2, 4])
+
+
+def pair_candidates(size: int, statistic: str) -> tuple[Ints, Ints]:
+    """The first and second candidate of each pair. Statistic c takes both orders."""
+    first, second = np.triu_indices(size, 1)
+    return (np.r_[first, second], np.r_[second, first]) if statistic == "c" else (first, second)
+
+
+@compiled()
+def _tally(ranks: Ints, order: Ints, before: Ints, unseen: Ints, own: Ints) -> None:
+    """One set's counts and sums of ranks.
+
+    ``before[a, b]``: how often a was ranked above b, and the sums of a's and b's ranks then.
+    ``unseen[a, b]``: how often a was ranked with b not shown, and the sum of its ranks then.
+    ``own[a]``: how often a was ranked, and the sum of its ranks.
+    """
+    size = ranks.shape[1]
+    for judge in range(len(ranks)):
+        length, hidden = 0, 0
+        for c in range(size):
+            rank = ranks[judge, c]
+            order[max(rank, 0)] = c
+            length += rank > 0
+            hidden += rank < 0
+        for high in range(1, length + 1):
+            a = np.uint64(order[high])  # unsigned, which spares a test for negative indices
+            own[a, 0] += 1
+            own[a, 1] += high
+            for low in range(high + 1, length + 1):
+                b = np.uint64(order[np.uint64(low)])
+                before[a, b, 0] += 1
+                before[a, b, 1] += high
+                before[a, b, 2] += low
+            for c in range(size if hidden else 0):
+                unseen[a, c, 0] += ranks[judge, c] < 0
+                unseen[a, c, 1] += high * (ranks[judge, c] < 0)
+
+
+@compiled()
+def pair_values(ranks: Ints) -> Floats:
+    """A row for each set: statistic a for every pair, then b, then c; NaN where undefined.
+
+    a. How many judges ranked both.
+    b. Their mean gap between the two, less the gap between the two mean ranks.
+    c. The first's mean rank when the second was ranked, less that when it was rejected.
+
+    Each is one division of whole numbers, so equal values stay equal.
+    """
+    sets, _, size = ranks.shape
+    pairs = size * (size - 1) // 2
+    values: Any = np.empty((sets, 4 * pairs), np.float32)
+    order, own = np.empty(size + 1, np.int64), np.empty((size, 2), np.int64)
+    before, unseen = np.empty((size, size, 4), np.int32), np.empty((size, size, 2), np.int32)
+    for k in range(sets):
+        own.fill(0)
+        before.fill(0)
+        unseen.fill(0)
+        _tally(ranks[k], order, before, unseen, own)
+        pair = 0
+        for a in range(size):
+            for b in range(a + 1, size):
+                both = before[a, b, 0] + before[b, a, 0]
+                gaps = before[a, b, 2] - before[a, b, 1] + before[b, a, 2] - before[b, a, 1]
+                times = own[a, 0] * own[b, 0]
+                apart = abs(own[a, 1] * own[b, 0] - own[b, 1] * own[a, 0])
+                values[k, pair] = both
+                values[k, pairs + pair] = (gaps * times - apart * both) / (both * times)
+                for x, y, start in ((a, b, 2 * pairs), (b, a, 3 * pairs)):
+                    beside = before[x, y, 1] + before[y, x, 2]
+                    alone = own[x, 0] - both - unseen[x, y, 0]
+                    without = own[x, 1] - beside - unseen[x, y, 1]
+                    values[k, start + pair] = (beside * alone - without * both) / (both * alone)
+                pair += 1
+    return values
+
+
+@compiled()
+def count_extremes(values: Floats, limits: Floats, edges: Ints) -> Ints:
+    """``[set, statistic]``: the pairs beyond the 5% limits, beyond the 1% limits, and defined.
+
+    The rows of `limits` are the 1st, 5th, 95th and 99th percentiles.
+    """
+    counts = np.empty((len(values), 3, 3), np.int64)
+    for k in range(len(values)):
+        for statistic in range(3):
+            rare, rarer, defined = 0, 0, 0
+            for pair in range(np.uint64(edges[statistic]), np.uint64(edges[statistic + 1])):
+                value = values[k, pair]
+                rare += (value < limits[1, pair]) | (value > limits[2, pair])
+                rarer += (value < limits[0, pair]) | (value > limits[3, pair])
+                defined += value == value
+            counts[k, statistic, 0] = rare
+            counts[k, statistic, 1] = rarer
+            counts[k, statistic, 2] = defined
+    return counts

@@ -86,7 +86,8 @@ def sensitivity(
         link = components(name)
         before, after = Compression([name], "D2").pairs([x, changed], [y, y])
         codes, starts = symbols([x, changed], link)
-        rows[label(link)] = before, after, not np.array_equal(*np.split(codes, starts[1:2]))
+        is_same = np.array_equal(codes[: starts[1]], codes[starts[1] :])
+        rows[label(link)] = before, after, not is_same
     table = pd.DataFrame(rows.values(), list(rows), ["before", "after", "sees_change"])
     return table.rename_axis("viewpoint")
 

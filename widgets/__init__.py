@@ -2,11 +2,14 @@
 
 Every class in ``panels/``, and every class and function in ``views/``, is ``mw.Name``. A module is
 imported when one of its names is first used, so adding a file is all that it takes to add a panel.
+In a notebook, importing this package also makes each `MelsimNotice` appear as a plain notice.
 """
 
 import functools
 import importlib
 import re
+import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -39,3 +42,17 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*_homes(), "controls", "page"])
+
+
+def _show_warning(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+    from melsim_core.errors import MelsimNotice
+
+    if issubclass(category, MelsimNotice):
+        importlib.import_module(f"{__name__}.page").show_notice(str(message))
+    else:
+        _show_other_warning(message, category, *place, **more)
+
+
+if "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+    _show_other_warning = warnings.showwarning
+    warnings.showwarning = _show_warning  # type: ignore[assignment]

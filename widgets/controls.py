@@ -124,8 +124,7 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     """A number in a range: a whole number, if all the arguments are."""
     is_whole = all(isinstance(number, int) for number in (value, low, high, step))
     kind = ui.IntSlider if is_whole else ui.FloatSlider
-    limits = {"min": min(low, value), "max": max(high, value), "step": step}
-    return kind(value, description=label, readout_format="d" if is_whole else "~g", **limits)
+    return kind(value, min=min(low, value), max=max(high, value), step=step, description=label)
 
 
 def steps(label: str, options: Options, value: Any = None) -> OneOf:

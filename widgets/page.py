@@ -12,8 +12,10 @@ import anywidget
 import ipywidgets
 import platformdirs
 import traitlets
+from IPython.display import display
 
 from .views.charts import VEGA_LITE
+from .views.text import message
 
 STATIC = "MELSIM_STATIC"
 
@@ -104,6 +106,11 @@ def show(html: str) -> dict[str, Any]:
     screen = Screen()
     screen.show(html)
     return output_of(screen)
+
+
+def show_notice(words: str) -> None:
+    """Add a notice to the output of the running cell."""
+    display({"text/html": fragment(message(words).html), "text/plain": words}, raw=True)
 
 
 def output_of(widget: ipywidgets.Widget) -> dict[str, Any]:

@@ -94,12 +94,16 @@ def test_in_a_report_panels_are_plain_html_and_a_fault_fails_the_cell():
     source = "import melsim_widgets as mw\nclass P(mw.Panel):\n def draw(s): return {}\nP()"
     bodies = ("mw.Result([mw.text('hello')])", "1 / 0")
     cells = [nbformat.v4.new_code_cell(source.format(body)) for body in bodies]
+    notice = "from melsim_core.errors import notify\nnotify('A key was estimated.')"
+    cells.insert(1, nbformat.v4.new_code_cell(notice))
     client = NotebookClient(nbformat.v4.new_notebook(cells=cells))
     with pytest.raises(CellExecutionError, match="ZeroDivisionError"):
         client.execute(env=os.environ | {mw.page.STATIC: "1"})
     (output,) = client.nb.cells[0].outputs
     assert list(output.data) == ["text/html"]
     assert "<p>hello</p>" in output.data["text/html"]
+    (output,) = client.nb.cells[1].outputs
+    assert output.data["text/plain"] == "A key was estimated."
 
 
 def test_the_static_form_is_finished_and_states_its_settings():

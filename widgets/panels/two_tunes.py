@@ -37,7 +37,7 @@ class TwoTunes(Panel):
         self.upload = ui.FileUpload(
             description="Choose files", accept=",".join(ms.reading.SUFFIXES), multiple=True
         )
-        self.upload.observe(lambda change: change.new and self.press("upload"), "value")
+        self.upload.observe(lambda change: self.press("upload") if change.new else None, "value")
         self.typed = ui.Textarea(placeholder=_EXAMPLE, rows=5, layout={"width": "440px"})
         super().__init__(
             x=first,

@@ -196,7 +196,7 @@ def alignment(
     drop = top.height + gap
     lines = ""
     for link in links:
-        i, j, strength, colour = (*link, *(1.0, BLUE)[len(link) - 2 :])
+        i, j, strength, colour = [*link] + [1.0, BLUE][len(link) - 2 :]
         if i < len(above) and j < len(below):
             a, b = top.places[int(i)], bottom.places[int(j)]
             start, end = max(a.bottom, a.y) + 7, drop + min(b.top, b.y) - 7

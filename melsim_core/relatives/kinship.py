@@ -1,6 +1,7 @@
 """Sorting a collection into families, from each tune's nearest neighbours."""
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -16,12 +17,20 @@ from ..measures import Measure, MeasureLike, as_measure, neighbours, pairwise
 from ..measures.sequences import amount
 from .nearest import long_enough
 
-LEAST = 4.0  # the strength that makes a family, unless another is chosen
 NEIGHBOURS = 25
 _CROWD = 48  # tunes that show what a usual distance is
 _FEW = 20
 
 Links = dict[str, dict[str, float]]
+
+
+def chance_strength(tunes: int) -> float:
+    """A strength that the nearest of so many strangers seldom reaches: √(2 ln n), rounded up.
+
+    >>> chance_strength(60), chance_strength(2000)
+    (3.0, 4.0)
+    """
+    return math.ceil(4 * math.sqrt(2 * math.log(max(tunes, _FEW)))) / 4
 
 
 class Kinship:
@@ -50,14 +59,16 @@ class Kinship:
             self.links[a][b] = self.links[b][a] = strength
         self._joins = list(_joins(self.links))
 
-    def families(self, least: float = LEAST) -> pd.DataFrame:
+    def families(self, least: float | None = None) -> pd.DataFrame:
         """Each tune's ``id``, ``title`` and ``family``, when groups join down to strength `least`.
 
-        Family 1 is the largest, and a tune without relatives has none. `read_truth` reads it.
+        By default that is the `chance_strength` of the collection. Family 1 is the largest, and a
+        tune without relatives has none. `read_truth` reads the table.
         """
+        least = chance_strength(len(self.tunes)) if least is None else amount("least", least)
         members = {id: [id] for id in self.tunes.ids}
         for kept, absorbed, strength in self._joins:
-            if strength < amount("least", least):
+            if strength < least:
                 break
             members[kept] += members.pop(absorbed)
         groups = sorted(members.values(), key=lambda ids: (-len(ids), min(ids)))
@@ -70,7 +81,7 @@ class Kinship:
         table.attrs["measure"] = self.measure.name
         return table
 
-    def agreement(self, known: Families, least: float = LEAST) -> dict[str, int]:
+    def agreement(self, known: Families, least: float | None = None) -> dict[str, int]:
         """Of tunes with a known family, the pairs ``found`` related, ``known`` so, and ``both``."""
         table = self.families(least).set_index("id")
         table = table.assign(known=known.matched(self.tunes).families).dropna(subset="known")
@@ -106,8 +117,8 @@ class Kinship:
         nearness means anything.
         """
         strengths = np.array([[self.links[a].get(b, 0.0) for b in ids] for a in ids])
-        wanted = 0.1 + 0.9 / (1 + (strengths / 3) ** 3)
-        weights = (1 - np.eye(len(ids))) / wanted**2
+        wanted = 0.1 + 0.9 / (1 + (strengths / 2) ** 3)
+        weights = (1 - np.eye(len(ids))) / wanted**3
         points = np.exp(2j * np.pi * np.arange(len(ids)) / len(ids))
         for _ in range(150 if len(ids) > 1 else 0):
             apart = points[:, None] - points

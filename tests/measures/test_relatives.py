@@ -18,11 +18,12 @@ def with_slips(melody, notes, id):
     return melody.replace(pitches=melody.pitches + np.isin(range(len(melody)), notes), id=id)
 
 
-PLANTED = STRANGERS + [
+VARIANTS = [
     with_slips(STRANGERS[0], [5], "=1+1").transpose(3),
     with_slips(STRANGERS[0], [9, 20], "-b").stretch(2),
     with_slips(STRANGERS[1], [3, 30], "007"),
 ]
+PLANTED = STRANGERS + VARIANTS
 
 
 @pytest.fixture(scope="module")

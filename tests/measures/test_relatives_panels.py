@@ -42,7 +42,7 @@ def test_uncertain_links_are_faint_and_the_likeliest_colours_the_note():
         x, x, pd.DataFrame(rows, columns=["x_note", "y_note", "operation", "weight"])
     ).html
     assert re.findall(r'" opacity="([\d.]+)"', html) == ["0.25", "1.00"]
-    assert re.findall(r"Note 2, D4\n([\w ]+)", html) == ["in one tune only", "changed"]
+    assert re.findall(r"Note 2, D4\n([\w ]+)", html) == ["without a partner", "changed"]
 
 
 def test_duplicates(tunes):

@@ -54,7 +54,7 @@ class Duplicates(Panel):
         self.tunes = as_collection(tunes)
         self._titles = controls.titles(self.tunes)
         super().__init__(
-            within=controls.slider("Intervals that may differ (%)", within, 0, _WIDEST),
+            within=controls.slider("Difference (%)", within, 0, _WIDEST),
             opened=controls.State(),
         )
 
@@ -77,14 +77,14 @@ class Duplicates(Panel):
         shown = pd.DataFrame(
             {"tune": rows.index.map(self._titles), "repeats": rows["copy_of"].map(self._titles)}
         ).join(rows[["difference", "kind"]])
-        kinds = "; ".join(f"{kind}: {n:,}" for kind, n in rows["kind"].value_counts().items())
+        kinds = "; ".join(f"{n:,} {kind}" for kind, n in rows["kind"].value_counts().items())
         listed = table(
             shown, formats={"difference": ".1%"}, click="opened", selected=[opened], most=500
         )
         x, y = self.tunes[opened], self.tunes[rows["copy_of"][opened]]
         views = [
             finding,
-            text(f"{kinds.capitalize()}."),
+            text(f"Of those: {kinds}."),
             figure("Duplicates, closest first", source_of(self.tunes), listed),
             hint("Click a row to see where the two differ."),
             why_alike(x, y, ms.measures.TransposedEditDistance()),

@@ -8,7 +8,7 @@ import pandas as pd
 import melsim_core as ms
 from melsim_core.collection import Melodies, as_collection
 from melsim_core.relatives import Kinship
-from melsim_core.relatives.kinship import LEAST
+from melsim_core.relatives.kinship import chance_strength
 
 from .. import controls
 from ..panel import Panel, Result
@@ -35,12 +35,13 @@ class FamilyFinder(Panel):
         families: ms.Families | None = None,
         *,
         measure: str | None = None,
-        least: float = LEAST,
+        least: float | None = None,
     ) -> None:
         self.tunes, self.known = as_collection(tunes), families
         self._titles, self._source = controls.titles(self.tunes), source_of(self.tunes)
         self._kinships: dict[ms.Measure, Kinship] = {}
         self._layout = functools.lru_cache(64)(self._laid_out)
+        least = chance_strength(len(self.tunes)) if least is None else least
         super().__init__(
             measure=controls.measure(value=measure),
             least=controls.slider("Least strength", float(least), 1.0, 12.0, 0.25),

@@ -1,5 +1,6 @@
 """Any measure's alignment, drawn between two staves."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
@@ -7,20 +8,21 @@ import pandas as pd
 import melsim_core as ms
 
 from .base import View, picture, stack, svg_text
-from .colours import BLUE, GREEN, ORANGE, RED
+from .colours import BLUE, GREEN, ORANGE, PINK
 from .figures import Figure, figure, source_of
 from .notation import alignment
-from .text import text
+from .text import hint, text
 
 _WORDS = {
-    "match": ("the same in both", BLUE),
+    "match": ("matched", BLUE),
     "substitute": ("changed", ORANGE),
     "split": ("split or merged", GREEN),
     "merge": ("split or merged", GREEN),
-    "insert": ("in one tune only", RED),
-    "delete": ("in one tune only", RED),
+    "insert": ("without a partner", PINK),
+    "delete": ("without a partner", PINK),
 }
 _MOST_ALIGNED = 5000
+_IN_VIEW = 40  # notes
 
 
 def _words(operation: str) -> tuple[str, str]:
@@ -35,6 +37,10 @@ def _operations(table: pd.DataFrame, column: str) -> dict[int, str]:
     """What most probably became of each note in a column."""
     rows = _weighted(table).dropna(subset=column)
     return dict(zip(rows[column].astype(int), rows["operation"], strict=True))
+
+
+def _tally(table: pd.DataFrame, column: str) -> dict[str, int]:
+    return dict(Counter(_words(op)[0] for op in _operations(table, column).values()).most_common())
 
 
 def _staff(melody: ms.Melody, operations: dict[int, str]) -> dict[str, Any]:
@@ -52,11 +58,8 @@ def aligned(x: ms.Melody, y: ms.Melody, table: pd.DataFrame) -> View:
     columns = (pairs[name] for name in ("x_note", "y_note", "weight", "operation"))
     links = [(i, j, w, _words(op)[1]) for i, j, w, op in zip(*columns, strict=True)]
     upper, lower = _staff(x, _operations(table, "x_note")), _staff(y, _operations(table, "y_note"))
-    used = set(table["operation"])
     key, left = "", 0
-    for words, colour in dict(
-        _words(op) for op in dict.fromkeys([*_WORDS, *sorted(used)]) if op in used
-    ).items():
+    for words, colour in sorted(set(map(_words, table["operation"]))):
         key += f'<circle cx="{left + 6}" cy="9" r="5" fill="{colour}"/>'
         key += svg_text(words, left + 16, 13)
         left += 40 + 6 * len(words)
@@ -76,7 +79,11 @@ def why_alike(x: ms.Melody, y: ms.Melody, measure: ms.Measure) -> Figure:
     aligner = aligner_for(measure)
     x, y = (m.excerpt(0, _MOST_ALIGNED) if len(m) > _MOST_ALIGNED else m for m in (x, y))
     table = aligner.align(x, y)
-    counts = pd.Series(_operations(table, "x_note")).map(lambda op: _words(op)[0]).value_counts()
-    parts = ", ".join(f"{words} {count:,}" for words, count in counts.items())
-    summary = text(f"The upper tune's {len(x):,} notes: {parts}. Aligned by {aligner.name}.")
-    return figure("Note against note", source_of([x, y]), summary, aligned(x, y, table))
+    upper, lower = (
+        ", ".join(f"{count:,} {words}" for words, count in _tally(table, column).items())
+        for column in ("x_note", "y_note")
+    )
+    summary = text(f"Notes above: {upper}. Notes below: {lower}.")
+    scroll = hint("Scroll sideways for the rest.") if max(len(x), len(y)) > _IN_VIEW else None
+    title = f"Note against note, by {aligner.name}"
+    return figure(title, source_of([x, y]), summary, aligned(x, y, table), scroll)

@@ -26,7 +26,7 @@ def tune_list(
 ) -> View:
     """A table indexed by id, with each tune's first notes to see and hear."""
     shown = rows.assign(**{"first notes": [incipit(tunes[id], 12) for id in rows.index]})
-    formats = dict.fromkeys(rows.select_dtypes(float), ".3g")
+    formats = dict.fromkeys(rows.select_dtypes(float), "#.3g")
     return table(shown.rename_axis(None), formats=formats, click=click, selected=[selected])
 
 

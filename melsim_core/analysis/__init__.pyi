@@ -1,0 +1,15 @@
+from .quartets import MOTIVE_READINGS as MOTIVE_READINGS
+from .quartets import THEME_SEGMENTATIONS as THEME_SEGMENTATIONS
+from .quartets import cue_segmentations as cue_segmentations
+from .quartets import motive_distances as motive_distances
+from .quartets import mozart as mozart
+from .quartets import segmentation_support as segmentation_support
+from .reducing import RULES as RULES
+from .reducing import Reduction as Reduction
+from .reducing import reduce as reduce
+from .reducing import reduce_to as reduce_to
+from .reducing import tree_edits as tree_edits
+from .segmenting import CUES as CUES
+from .segmenting import Segmentation as Segmentation
+from .segmenting import segment as segment
+from .segmenting import segmentations as segmentations

@@ -1,0 +1,120 @@
+"""Marsden's two examples from Mozart (2012, section 5), and the sums that test his claims."""
+
+import functools
+import json
+from collections.abc import Callable
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.distance import Levenshtein
+
+from ..arrays import Ints
+from ..collection import Collection, Melodies, as_collection
+from ..errors import one_of
+from ..reading import parse
+from .reducing import Reduction, reduce_to, scale, tree_edits
+from .segmenting import CUES, Segmentation, segment, segmentations
+
+# The notes of motive a that survive in each of the paper's readings, as we understand its text.
+MOTIVE_READINGS = {
+    "as written": (0, 1, 2, 3, 4, 5),
+    "without the appoggiatura": (0, 1, 2, 3, 5),
+    "without the quavers": (0, 4, 5),
+}
+# The paper's segmentations a to e of the theme, by cue, and the one that it finds only later.
+THEME_SEGMENTATIONS = {
+    "1+1+1+1": "articulation",
+    "2+1+1": "repetition",
+    "1+1+2": "rhythm",
+    "2+2": "dynamics",
+    "1+3": "pitch",
+    "3+1": None,
+}
+_VOTERS = [cue for cue in CUES if cue != "pairs"]  # which is the same for any four bars
+
+
+@functools.cache
+def mozart(work: str) -> Collection:
+    """The motives of "K. 465", or one phrase of "K. 464" in its theme and six variations.
+
+    A model identified them from the paper's text, without its figures. Each one's `meta` has its
+    ``bars`` and ``passages`` and, in K. 464, its ``slurs`` and ``accents``.
+
+    >>> mozart("K. 465")["a"].spelling
+    ('C', 'C', 'D', 'E', 'G', 'F')
+    """
+    data = json.loads(files("melsim_data").joinpath("mozart.json").read_text(encoding="utf-8"))
+    work = one_of("work", work, [name for name in data if name != "about"])
+    melodies = []
+    for entry in data[work]["extracts"]:
+        id, key, abc = (entry.pop(field) for field in ("id", "key", "abc"))
+        bars = f"bar{'s' * ('–' in entry['bars'])} {entry['bars']}"
+        meta = {"title": f"{id} ({bars})", "source": f"Mozart, {work}, {data[work]['movement']}"}
+        melody = parse(f"X:1\n{data[work]['header']}\nK:{key}\n{abc}")[0]
+        melodies.append(melody.replace(id=id, meta=meta | entry))
+    return Collection(melodies)
+
+
+def _edits(symbols: Callable[[Ints], Ints], x: Ints, y: Ints) -> float:
+    return Levenshtein.normalized_distance(symbols(x).tolist(), symbols(y).tolist())
+
+
+def motive_distances(reading: Reduction, others: Melodies) -> pd.DataFrame:
+    """How far a reduced motive is from others as they are written: a row each, from 0 to 1.
+
+    Each column ignores transposition. The first three are edit distances, as a share of the longer
+    sequence:
+
+    - ``pitch class``: counted up from each motive's first note;
+    - ``interval``: in semitones;
+    - ``contour``: up, down or level, with the motive upright or upside down, whichever is nearer;
+    - ``tree``: the scaled tree edit distance, the only one to heed rhythm.
+    """
+    rows, x = {}, reading.melody.pitches
+    for other in as_collection(others):
+        y, whole = other.pitches, reduce_to(other, range(len(other)))
+        edits = tree_edits(reading, whole, origin="first note")
+        rows[other.id] = {
+            "pitch class": _edits(lambda p: (p - p[0]) % 12, x, y),
+            "interval": _edits(np.diff, x, y),
+            "contour": min(_edits(lambda p: np.sign(np.diff(p)), way, y) for way in (x, -x)),
+            "tree": scale(edits, len(reading) + len(whole)),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("motive")
+
+
+def cue_segmentations(phrases: Melodies) -> pd.DataFrame:
+    """The segmentation that each of the paper's five cues gives each phrase, as in ``2+1+1``.
+
+    Marks are taken from each phrase's ``meta["slurs"]`` and ``meta["accents"]``.
+    """
+    rows = {}
+    for phrase in as_collection(phrases):
+        marks = {name: phrase.meta.get(name, ()) for name in ("slurs", "accents")}
+        found = segmentations(phrase, **marks)
+        rows[phrase.id] = {cue: str(found[cue]) for cue in _VOTERS}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("phrase")
+
+
+def _agreements(first: Segmentation, second: Segmentation) -> int:
+    """At how many joins between bars both break, or neither does."""
+    return sum(first.sizes) - 1 - len(set(first.starts) ^ set(second.starts))
+
+
+def segmentation_support(phrases: Melodies) -> pd.DataFrame:
+    """How far each four-bar phrase (a row) bears out each of `THEME_SEGMENTATIONS`.
+
+    Five cues each decide, at three joins, whether to break. A cell counts how many of those
+    fifteen decisions the segmentation agrees with.
+    """
+    phrases = as_collection(phrases)
+    votes = cue_segmentations(phrases)
+    counts = [
+        [
+            sum(_agreements(segment(phrase, sizes), segment(phrase, vote)) for vote in row)
+            for sizes in THEME_SEGMENTATIONS
+        ]
+        for phrase, row in zip(phrases, votes.to_numpy(), strict=True)
+    ]
+    return pd.DataFrame(counts, votes.index, list(THEME_SEGMENTATIONS))

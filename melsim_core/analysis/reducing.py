@@ -1,0 +1,270 @@
+"""Metrical reduction: one note stands for each span, and a rule says which."""
+
+import functools
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools
+from ..collection import melodies_in
+from ..errors import MelsimError, notify, one_of, whole_number
+from ..estimation import keys_of, metres_of
+from ..keys import Key
+from ..melody import TICKS, Melody, to_ticks
+from .harmony import Harmony, are_chord_tones, estimate_chords, given_chords
+from .spans import REST, Span, bar_ticks, spans_of
+from .zhang_shasha import Tree, fewest_edits, within_limit
+
+RULES = {
+    "harmony": "a chord tone wins",
+    "accent": "the earlier note wins",
+    "resolution": "a note gives way to the next, if that is a step away",
+    "length": "the longer note wins",
+}
+ORIGINS = ("tonic", "first note")
+_HELD, _SILENT = 12, 24  # labels 0 to 11 are pitch classes, and 12 to 23 the same held over
+
+Beats = Callable[[int, int], bool]  # whether a later note (the second) beats an earlier one
+
+
+def rule_for(melody: Melody, rule: str, chords: Sequence[str]) -> Beats:
+    if rule == "resolution":
+        is_step = [0 < size < 3 for size in np.abs(np.diff(melody.pitches)).tolist()]
+        return lambda earlier, later: later == earlier + 1 and is_step[earlier]
+    if rule == "harmony":
+        return _by_rank(are_chord_tones(melody, chords))
+    if rule == "length":
+        return _by_rank(to_ticks(melody.durations).tolist())
+    return lambda earlier, later: False
+
+
+def _by_rank(ranks: Sequence[int]) -> Beats:
+    return lambda earlier, later: ranks[later] > ranks[earlier]
+
+
+def heads_of(spans: Sequence[Span], beats: Beats) -> list[int]:
+    """The note that stands for each span. A note beats a rest, and any note beats an upbeat."""
+    heads: list[int] = []
+    for span in spans:
+        head = span.note
+        for part in span.parts:
+            rival = REST if spans[part].is_upbeat else heads[part]
+            if rival != REST and (head == REST or beats(head, rival)):
+                head = rival
+        heads.append(head)
+    return heads
+
+
+def down_to(spans: Sequence[Span], depth: int | None) -> Bools:
+    """Which spans lie at most `depth` levels below the bar."""
+    return np.array([depth is None or span.level <= depth for span in spans])
+
+
+def labelled(
+    melody: Melody, spans: Sequence[Span], heads: Sequence[list[int]], shown: Bools, zero: int
+) -> Tree:
+    """The shown spans, labelled for each list of heads with pitch classes counted from `zero`."""
+    starts, firsts = np.array([(span.start, span.first) for span in spans])[shown].T
+    notes = np.array(heads).T[shown]
+    is_held = melody.onset_ticks[notes] < starts[:, None]
+    labels = np.where(notes == REST, _SILENT, (melody.pitches[notes] - zero) % 12 + _HELD * is_held)
+    return np.column_stack([(np.cumsum(shown) - shown)[firsts], labels])
+
+
+def zero_of(melody: Melody, key: Key, origin: str) -> int:
+    return key.tonic if origin == "tonic" else int(melody.pitches[0])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduction:
+    """One reading of a melody, as `reduce` gives it. It prints as a tree, such as ``C(C, E)``.
+
+    Attributes
+    ----------
+    original
+        The melody, with its key and metre filled in if they were estimated.
+    chords
+        The chord under each note, if the rule used any.
+    """
+
+    original: Melody
+    key: Key
+    chords: Sequence[str]
+    spans: Sequence[Span]
+    heads: list[int]
+    shown: Bools
+
+    def _parts(self, node: int) -> list[int]:
+        return [part for part in self.spans[node].parts if self.shown[part]]
+
+    def _name(self, node: int) -> str:
+        melody, note = self.original, self.heads[node]
+        if note == REST:
+            return "rest"
+        pitch = int(melody.pitches[note])
+        name = melody.spelling[note] if melody.spelling else self.key.spell(pitch)
+        return "~" * bool(melody.onset_ticks[note] < self.spans[node].start) + name
+
+    @functools.cached_property
+    def nodes(self) -> pd.DataFrame:
+        """A row for each node, root last: its times, level, parent, note (-1 for a rest) and name.
+
+        A name that starts with ~ is of a note held over from before the span.
+        """
+        shown = np.flatnonzero(self.shown).tolist()
+        parents = {part: row for row, node in enumerate(shown) for part in self._parts(node)}
+        rows = [
+            (
+                self.spans[node].start / TICKS,
+                self.spans[node].stop / TICKS,
+                self.spans[node].level,
+                parents.get(node, -1),
+                self.heads[node],
+                self._name(node),
+            )
+            for node in shown
+        ]
+        return pd.DataFrame(rows, columns=["start", "stop", "level", "parent", "note", "name"])
+
+    @functools.cached_property
+    def _times(self) -> dict[int, tuple[int, int]]:
+        """When each surviving note starts and stops, once it has taken over its leaves."""
+        times: dict[int, tuple[int, int]] = {}
+        opening = int(self.original.onset_ticks[0])
+        for node in np.flatnonzero(self.shown).tolist():
+            span, note = self.spans[node], self.heads[node]
+            if note != REST and not self._parts(node):
+                times[note] = (times.get(note, (max(span.start, opening),))[0], span.stop)
+        return times
+
+    @property
+    def kept(self) -> list[int]:
+        """The notes of the original that survive, counted from 0."""
+        return list(self._times)
+
+    @functools.cached_property
+    def melody(self) -> Melody:
+        """The reduced melody: the leaves of the tree."""
+        starts, stops = np.array(list(self._times.values())).T / TICKS
+        spelling = self.original.spelling
+        return self.original.replace(
+            pitches=self.original.pitches[self.kept],
+            onsets=starts,
+            durations=stops - starts,
+            spelling=spelling and [spelling[note] for note in self.kept],
+        )
+
+    def tree(self, origin: str = "tonic") -> Tree:
+        zero = zero_of(self.original, self.key, one_of("origin", origin, ORIGINS))
+        return labelled(self.original, self.spans, [self.heads], self.shown, zero)
+
+    def __len__(self) -> int:
+        """The number of nodes."""
+        return int(self.shown.sum())
+
+    def __repr__(self) -> str:
+        def written(node: int) -> str:
+            parts = ", ".join(map(written, self._parts(node)))
+            return self._name(node) + f"({parts})" * bool(parts)
+
+        return written(len(self.spans) - 1)
+
+
+def completed(melody: Melody) -> tuple[Melody, Key, list[Span], int]:
+    """The melody with its key and metre filled in, its key, its spans, and a bar in ticks."""
+    (melody,) = melodies_in([melody])
+    (key,), (metre,) = keys_of([melody]), metres_of([melody])
+    spans = spans_of(melody, metre)
+    return melody.replace(key=key, metre=metre), key, spans, bar_ticks(melody, metre)
+
+
+def reduce(
+    melody: Melody,
+    rule: str = "harmony",
+    *,
+    depth: int | None = None,
+    harmony: Harmony | None = None,
+) -> Reduction:
+    """A melody's metrical tree, after Rizo as Marsden (2012, section 3.1) describes it.
+
+    Parameters
+    ----------
+    rule
+        Which note stands for a span: one of `RULES`. Under each, a note beats a rest and the
+        earlier note wins a tie. "harmony" is Rizo's.
+    depth
+        Cut the tree this many levels below the bar; 0 leaves one note a bar. None cuts nothing.
+    harmony
+        A chord for each bar, as in ``"C F G7"``, or chords by their times in crotchets, as in
+        ``{0: "C", 2: "Am"}``. By default it is estimated.
+
+    Examples
+    --------
+    >>> m = Melody([60, 62, 64], [0, 2, 3], metre="4/4", key="C")
+    >>> reduce(m, harmony="C"), reduce(m, "accent"), reduce(m, harmony="C", depth=1)
+    (C(C, E(D, E)), C(C, D(D, E)), C(C, E))
+    """
+    rule = one_of("rule", rule, RULES)
+    depth = None if depth is None else whole_number("depth", depth)
+    if harmony is not None and rule != "harmony":
+        raise MelsimError(f"The rule {rule!r} uses no chords. Leave out the rule or the harmony.")
+    melody, key, spans, bar = completed(melody)
+    chords = []
+    if harmony is not None:
+        chords = given_chords(melody, harmony, bar)
+    elif rule == "harmony":
+        notify(f"No harmony is given for {melody.id!r}, so a chord was estimated for each bar.")
+        chords = estimate_chords(melody, key, bar)
+    heads = heads_of(spans, rule_for(melody, rule, chords))
+    return Reduction(melody, key, chords, spans, heads, down_to(spans, depth))
+
+
+def reduce_to(melody: Melody, notes: Iterable[int]) -> Reduction:
+    """Your own reading: the reduction in which just these `notes`, counted from 0, survive.
+
+    A note that is dropped gives its time to the survivor that it is nearest to in the tree.
+
+    >>> reduce_to(Melody([60, 62, 64], [0, 2, 3], metre="4/4", key="C"), [0, 2])
+    C(C, E)
+    """
+    melody, key, spans, _ = completed(melody)
+    wanted = {whole_number("Each note to keep", note) for note in notes}
+    if not wanted or max(wanted) >= len(melody):
+        raise MelsimError(f"Keep one or more of the notes numbered 0 to {len(melody) - 1}.")
+    onsets, shown = melody.onset_ticks.tolist(), np.ones(len(spans), dtype=bool)
+    order = sorted(wanted)
+    for node, span in enumerate(spans):
+        low, high = bisect_left(onsets, span.start), bisect_left(onsets, span.stop)
+        before, upto = bisect_left(order, low), bisect_left(order, high)
+        is_taken_over = span.level >= 0 and upto - before < min(2, high - low)
+        if low in wanted and onsets[low] > span.start:  # it waits for a tied note or a rest
+            is_taken_over &= before == upto
+        if is_taken_over or span.note != REST:
+            spans[node] = span._replace(parts=(), note=order[upto - 1] if upto else REST)
+            shown[span.first : node] = False
+    return Reduction(melody, key, [], spans, heads_of(spans, rule_for(melody, "accent", [])), shown)
+
+
+def scale(edits: Any, nodes: Any) -> Any:
+    """Edits between trees with so many `nodes` in all, from 0 to 1 and still a metric."""
+    return 2 * edits / (nodes + edits)
+
+
+def tree_edits(x: Reduction, y: Reduction, *, origin: str = "tonic") -> int:
+    """The fewest insertions, deletions and relabellings of nodes that turn one tree into the other.
+
+    Labels are pitch classes above the `origin`: each melody's "tonic", or its "first note".
+
+    >>> x, y = (Melody(p, t, metre="4/4", key="C") for p, t in [([60, 62, 64], [0, 2, 3]),
+    ...                                                         ([60, 64], [0, 2])])
+    >>> tree_edits(reduce(x, harmony="C"), reduce(y, harmony="C"))
+    2
+    """
+    if not isinstance(x, Reduction) or not isinstance(y, Reduction):
+        raise MelsimError("Give two reductions. Make one with ms.analysis.reduce(melody).")
+    trees = (within_limit(each.tree(origin), each.original) for each in (x, y))
+    return int(fewest_edits(*trees)[0, 0])

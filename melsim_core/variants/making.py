@@ -82,6 +82,13 @@ class Variant:
         """
         return pd.DataFrame(self._changes, columns=list(Change._fields))
 
+    @property
+    def joins(self) -> list[int]:
+        """The notes at which reordered phrases make a join that the original lacks."""
+        kept = np.flatnonzero(self.sources >= 0)
+        places = self.sources[kept].argsort().argsort()
+        return kept[np.diff(places, prepend=-1) != 1].tolist()
+
     @functools.cached_property
     def positions(self) -> dict[str, float]:
         """The mean position of the rhythm, interval and contour errors, weighted by density.

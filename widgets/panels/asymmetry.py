@@ -1,0 +1,232 @@
+"""Is A as like B as B is like A, to a measure?"""
+
+import functools
+from collections.abc import Iterator
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.evaluation.asymmetry import CAUSES, Causes
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.curves import curves, lean_scatter
+from ..views.figures import figure, simulated, source_of
+from ..views.findings import minus, with_range
+from ..views.notation import notation
+from ..views.surprise import cost_key, cost_notation
+from ..views.text import headline, hint, strong, table, text
+from .two_tunes import TwoTunes
+
+_AXES = {
+    "length": "A is this many times as long",
+    "containment": "A is this many times as long",
+    "complexity": "Share of A’s pitches shuffled",
+    "familiarity": "Hearings of A, out of 8",
+}
+_TRAITS = {
+    "length": ("longer", "longer", "log₂ of A’s length over B’s"),
+    "complexity": ("more_complex", "more complex", "A’s bits a note on its own, less B’s"),
+    "number of pitches": ("more_pitches", "richer in pitches", "A’s different pitches, less B’s"),
+}
+
+
+def _staves(a: ms.Melody, b: ms.Melody, both: pd.Series, measure: ms.Measure | None) -> list[View]:
+    """A and B with their distances; and with their notes' costs, if the measure has any."""
+    views = []
+    for x, y, names in ((a, b, "AB"), (b, a, "BA")):
+        value = both["{}_given_{}".format(*names.lower())]
+        words = {
+            "title": f"{names[0]}: {x.title}",
+            "remark": f"{len(x)} notes; distance given {names[1]}: {minus(value)}",
+        }
+        if isinstance(measure, ms.Compression):
+            views.append(cost_notation(x, measure.explain(x, y)["bits"], **words))
+        else:
+            views.append(notation(x, **words))  # type: ignore[arg-type]
+    return [*views, cost_key()] if isinstance(measure, ms.Compression) else views
+
+
+class BothWays(TwoTunes):
+    """Two tunes compared in each direction. B can be cut short, to part of its notes."""
+
+    def __init__(
+        self,
+        tunes: Melodies,
+        x: str | None = None,
+        y: str | None = None,
+        *,
+        measure: str = "d2",
+        kept: int = 30,
+    ) -> None:
+        super().__init__(
+            tunes,
+            x,
+            y,
+            measure=controls.measure(value=measure),
+            kept=controls.slider("Per cent of the second tune kept", kept, 10, 100, 5),
+        )
+
+    def draw(self, x: str, y: str, measure: str, kept: int) -> Result:
+        (a, whole), chosen = self.opened(x, y), ms.MEASURES[measure]
+        notes = max(round(len(whole) * kept / 100), chosen.min_notes)
+        b = whole.excerpt(0, notes)
+        chosen.checked([a, b])
+        names = list(dict.fromkeys([*ms.evaluation.asymmetry.directed(), measure]))
+        found = ms.evaluation.both_ways(a, b, names)
+        both = found.loc[measure]
+        like, unlike = "BA" if both["lean"] > 0 else "AB"
+        verdict = f"{like} is more like {unlike} than {unlike} is like {like}"
+        values = f"A given B is {minus(both.iloc[0])}, and B given A {minus(both.iloc[1])}."
+        headings = {"a_given_b": "A given B", "b_given_a": "B given A"}
+        views = [
+            headline(
+                f"To {measure}, ",
+                strong(verdict if both["lean"] else "A is exactly as like B as B is like A"),
+                f": {values}",
+            ),
+            figure(f"Both ways: {chosen.name}", self.source(x, y), *_staves(a, b, both, chosen)),
+            figure(
+                "The same pair under every directed measure",
+                self.source(x, y),
+                table(found.rename(columns=headings), click="measure", selected=[measure]),
+            ),
+        ]
+        call = f"ms.evaluation.both_ways(x, y.excerpt(0, {notes}), {names})"
+        return Result(views, found, f"{self.opening_code(x, y)}\n{call}")
+
+
+class AsymmetryCauses(Panel):
+    """Four causes of asymmetry, one at a time, under any measure and under Tversky's ratio."""
+
+    def __init__(self, tunes: Melodies, *, measure: str = "d2", seed: int = 0) -> None:
+        self.tunes, self.seed = as_collection(tunes), seed
+        self._found: dict[ms.Measure, Causes] = {}
+        self._tversky = functools.cache(
+            lambda alpha: ms.measures.Tversky(alpha, round(1 - alpha, 2))
+        )
+        super().__init__(
+            measure=controls.measure(value=measure),
+            alpha=controls.steps("Tversky’s α (β is 1 − α)", [0, 0.25, 0.5, 0.75, 1], 0.75),
+            point=controls.State(("containment", 2)),
+        )
+
+    def draw(self, measure: str, alpha: float, point: tuple[str, float]) -> Iterator[Result]:
+        both = {measure: ms.MEASURES[measure], "Tversky’s ratio": self._tversky(alpha)}
+        for each in both.values():
+            if each not in self._found:
+                yield Result([hint("Making the pairs…")])
+                self._found[each] = ms.evaluation.asymmetry_causes(self.tunes, each, seed=self.seed)
+        own, (cause, strength) = self._found[both[measure]], point
+        leans = pd.concat(self._found[each].leans.assign(measure=n) for n, each in both.items())
+        used = self.tunes[list(own.trials["tune"].unique())]
+        source = simulated(f"pairs made from {len(used)} {source_of(used).detail}")
+        charts = [
+            curves(
+                leans[leans["cause"] == name],
+                ("strength", words),
+                ("lean", "Lean" * (name == "length")),
+                "measure",
+                title=name.capitalize(),
+                size=(160, 220),
+                domain=[-1.05, 1.05],
+                level=0,
+                legend=name == "familiarity",
+                click="point",
+                fields=["cause", "strength"],
+                selected={"cause": cause, "strength": strength, "measure": measure},
+            )
+            for name, words in _AXES.items()
+        ]
+        trials = own.trials[(own.trials["cause"] == cause) & (own.trials["strength"] == strength)]
+        trial = trials.sort_values("lean").iloc[len(trials) // 2]
+        has_costs = cause != "familiarity"  # there the costs depend on what was heard before
+        views = [
+            *self._findings(leans, measure, both[measure]),
+            figure("Which way the distance leans, with 95% intervals", source, row(*charts)),
+            hint("Click a point to see and hear a typical pair."),
+            figure(
+                f"A typical pair for {cause}. {_AXES[cause]}: {strength:g}",
+                source,
+                *_staves(trial["a"], trial["b"], trial, both[measure] if has_costs else None),
+            ),
+        ]
+        code = f"ms.evaluation.asymmetry_causes(tunes, {measure!r}, seed={self.seed}).leans"
+        yield Result(views, own.leans, code)
+
+    def _findings(self, leans: pd.DataFrame, name: str, measure: ms.Measure) -> list[View]:
+        by_strength = leans[leans["measure"] == name].set_index(["cause", "strength"])
+        ends = {
+            cause: by_strength.loc[(cause, strengths[-1]), ["lean", "low", "high"]]
+            for cause, strengths in CAUSES.items()
+        }
+        if not by_strength["lean"].any():
+            return [headline(f"{name} gives the same distance both ways, whatever the pair.")]
+        if not (has_memory := isinstance(measure, ms.Compression)):
+            del ends["familiarity"]
+        groups = {
+            "as Tversky predicts for": [c for c, end in ends.items() if end["low"] > 0],
+            "the opposite way for": [c for c, end in ends.items() if end["high"] < 0],
+            "no clear way for": [c for c, end in ends.items() if end["low"] <= 0 <= end["high"]],
+        }
+        clauses = [f"{words} {', '.join(some)}" for words, some in groups.items() if some]
+        sizes = "; ".join(f"{cause}, {with_range(*end)}" for cause, end in ends.items())
+        return [
+            headline(f"{name} leans ", strong("; and ".join(clauses)), "."),
+            text(
+                f"At each cause’s greatest strength, its mean lean is: {sizes}.",
+                " It has no memory, so familiarity cannot move it." * (not has_memory),
+            ),
+        ]
+
+
+class RealAsymmetries(Panel):
+    """How lopsided each pair of a collection is, against the ways in which its tunes differ."""
+
+    def __init__(self, tunes: Melodies, *, measure: str = "d2") -> None:
+        self.tunes = as_collection(tunes)
+        self._pairs = functools.cache(functools.partial(ms.evaluation.asymmetries, self.tunes))
+        super().__init__(
+            measure=controls.measure(value=measure),
+            trait=controls.choice("Against", list(_TRAITS)),
+            opened=controls.State(0),
+        )
+
+    def draw(self, measure: str, trait: str, opened: int) -> Result:
+        chosen = ms.MEASURES[measure]
+        pairs, (column, _, axis) = self._pairs(chosen), _TRAITS[trait]
+        both, lopsided = pairs.iloc[opened], pairs[pairs["lean"] > 0]
+        a, b = self.tunes[both["a"]], self.tunes[both["b"]]
+        source = source_of(self.tunes[id] for id in pd.unique(pairs[["a", "b"]].to_numpy().ravel()))
+        shares = [
+            f"{words} in {(differing > 0).mean():.0%}"
+            for name, words, _ in _TRAITS.values()
+            if len(differing := lopsided[name][lopsided[name] != 0])
+        ]
+        views = [
+            headline(
+                f"Under {measure}, {len(lopsided):,} of {len(pairs):,} pairs lean: ",
+                strong(f"typically by {pairs['lean'].median():.3f}"),
+                f", and at most by {pairs['lean'].max():.3f}.",
+            ),
+            text(
+                "Call A the tune that is the less like the other. Of the pairs that differ in each "
+                f"way, A is {', '.join(shares)}. With no connection, each would be near 50%."
+            )
+            if shares
+            else None,
+            figure(
+                f"Each pair’s lean, against {trait}: {chosen.name}",
+                source,
+                lean_scatter(pairs, column, axis, click="opened", selected=opened),
+            ),
+            hint("Click a point to open that pair."),
+            figure(
+                "The chosen pair" if opened else "The most lopsided pair",
+                source_of([a, b]),
+                *_staves(a, b, both, chosen),
+            ),
+        ]
+        return Result(views, pairs, f"ms.evaluation.asymmetries(tunes, {measure!r})")

@@ -1,0 +1,147 @@
+"""Is any of the measures a metric?"""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.errors import notify
+from melsim_core.evaluation.axioms import AXIOMS
+from melsim_core.evaluation.trials import MOST_TUNES
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View
+from ..views.figures import Source, figure, simulated, source_of
+from ..views.findings import minus
+from ..views.notation import notation
+from ..views.text import headline, hint, strong, table, text
+
+_HEADINGS = (
+    "below 0",
+    "not 0 from itself",
+    "nearer another than itself",
+    "differs by direction",
+    "broken triangles",
+)
+_PAUSE = 0.15  # seconds of work between previews
+
+
+def _share(value: float) -> View | str:
+    if not value:
+        return "–"
+    return strong(f"{100 * value:.{0 if value >= 0.1 else 1 if value >= 0.01 else 3}f}%")
+
+
+class AxiomAudit(Panel):
+    """Every entry of ``ms.MEASURES`` against the metric axioms, and each one's worst triangles."""
+
+    def __init__(self, tunes: Melodies, *, measure: str | None = None) -> None:
+        tunes = as_collection(tunes)
+        self._sets = {False: ms.interpretation.evenly(tunes, MOST_TUNES)}
+        self._sets[True] = ms.evaluation.with_medleys(tunes)
+        self._audits: dict[tuple[bool, ms.Measure], pd.DataFrame | ms.MelsimError] = {}
+        self._triangles: dict[tuple[bool, ms.Measure], pd.DataFrame] = {}
+        super().__init__(
+            medleys=controls.switch("Strain them: use openings, and medleys made of two"),
+            measure=controls.State(measure),
+            rank=controls.State(0),
+        )
+
+    def clicked(self, name: str, value: Any) -> None:
+        self.set(**{"rank": 0, name: value})
+
+    def draw(self, medleys: bool, measure: str | None, rank: int) -> Iterator[Result]:
+        tunes, rows, since = self._sets[medleys], [], time.perf_counter()
+        source = source_of(self._sets[False])
+        if medleys:
+            source = simulated(f"openings and medleys of {source.detail}")
+        for name, each in list(ms.MEASURES.items()):
+            if (key := (medleys, each)) not in self._audits:
+                if time.perf_counter() - since > _PAUSE and rows:
+                    yield Result([hint(f"Testing {name}…"), self._table(pd.concat(rows), source)])
+                    since = time.perf_counter()
+                try:
+                    self._audits[key] = ms.evaluation.audit_axioms(tunes, {name: each})
+                except ms.MelsimError as refusal:
+                    self._audits[key] = refusal
+            if isinstance(found := self._audits[key], pd.DataFrame):
+                rows.append(found.set_axis(pd.Index([name], name="measure")))
+            elif len(tunes) < 3:
+                raise found
+            else:
+                notify(f"{name} was left out. {found}")
+        audit = pd.concat(rows)
+        name = measure if measure in audit.index else str(audit["triangle"].idxmax())
+        views = [*self._findings(audit), self._table(audit, source, name)]
+        views.append(hint("Click a row to see that measure’s worst triangles."))
+        which = "ms.evaluation.with_medleys(tunes)" if medleys else "tunes"
+        code = (
+            f"tested = {which}\ntriangles = ms.evaluation.worst_triangles(tested, {name!r})\n"
+            "ms.evaluation.audit_axioms(tested)"
+        )
+        if (key := (medleys, ms.MEASURES[name])) not in self._triangles:
+            yield Result(views, audit, code)
+            self._triangles[key] = ms.evaluation.worst_triangles(tunes, name)
+        yield Result(
+            [*views, *self._worst(self._triangles[key], tunes, name, rank, source)], audit, code
+        )
+
+    def _findings(self, audit: pd.DataFrame) -> list[View]:
+        broken = audit[list(AXIOMS)] > 0
+        clean, counts, tunes = audit.index[~broken.any(axis=1)], broken.sum(), audit["tunes"].max()
+        return [
+            headline(
+                strong(f"{len(audit) - len(clean)} of the {len(audit)} measures break an axiom"),
+                f" on these {tunes} melodies.",
+            ),
+            text(
+                f"A tune is at some distance from itself under {counts['self_not_zero']} of them, "
+                f"the direction matters under {counts['asymmetric']}, and a triangle is broken "
+                f"under {counts['triangle']}, in at most {audit['triangle'].max():.2%} of the "
+                f"{tunes * (tunes - 1) * (tunes - 2):,} triples. ",
+                f"No violation was found for {', '.join(clean)}, which does not prove them metrics."
+                * bool(len(clean)),
+            ),
+        ]
+
+    def _table(self, audit: pd.DataFrame, source: Source, selected: str | None = None) -> View:
+        shown = audit[list(AXIOMS)].map(_share).set_axis(_HEADINGS, axis=1)
+        rows = table(shown.assign(tunes=audit["tunes"]), click="measure", selected=[selected])
+        return figure("How often each measure breaks each axiom", source, rows)
+
+    def _worst(
+        self, found: pd.DataFrame, tunes: ms.Collection, name: str, rank: int, source: Source
+    ) -> list[View]:
+        chosen = found.iloc[min(rank, len(found) - 1)]
+        sums = (
+            f"{minus(chosen['ab'])} + {minus(chosen['bc'])} = {minus(chosen['ab'] + chosen['bc'])}"
+        )
+        verdict = (
+            "The detour is shorter, which no map could show."
+            if chosen["violates"]
+            else "The rule holds."
+        )
+        titles = controls.titles(tunes)
+        shown = found.assign(**{side: found[side].map(titles) for side in "abc"})
+        shown.columns = ["A", "B", "C", "A to B", "B to C", "A to C", "saving", "broken"]
+        kind = "worst" if found["violates"].any() else "tightest"
+        staves = (
+            notation(tunes[chosen[side]], title=f"{side.upper()}: {titles[chosen[side]]}")
+            for side in "abc"
+        )
+        return [
+            figure(
+                f"The {kind} triangles: {ms.MEASURES[name].name}",
+                source,
+                table(shown, click="rank", selected=[chosen.name]),
+            ),
+            figure(
+                f"From A to C is {minus(chosen['ac'])}; by way of B it is {sums}. {verdict}",
+                source,
+                *staves,
+            ),
+        ]

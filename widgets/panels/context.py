@@ -1,0 +1,251 @@
+"""How much context does the model use, and how much do ratings call for?"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.evaluation import RatingStudy
+from melsim_core.evaluation.context import NEAR_ENOUGH, ContextCurve
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.colours import PINK
+from ..views.curves import cost_rows, curves
+from ..views.figures import figure, simulated
+from ..views.findings import minus
+from ..views.fits import rating_scatter, signed, study_source, system_words
+from ..views.notation import notation
+from ..views.pairs import pair
+from ..views.surprise import cost_key, cost_notation
+from ..views.text import headline, hint, strong, table, text
+from .two_tunes import TwoTunes
+
+_MOST_ORDER = 8
+_COMFORTABLE_NOTES = 40
+_CHANGES = {
+    "two phrases swapped": {"phrase_order": 1},
+    "three wrong notes": {"contour": 3},
+    "nothing changed": {},
+}
+_SYSTEMS = {
+    "the best for each distance, as in the paper": None,
+    "pitch (best in Experiment 1)": ("pitch",),
+    "pitch, interval, onset (Experiment 2)": ("pitch", "interval", "onset"),
+    "pitch, interval, onset, IOI contour (Experiment 3)": (
+        "pitch",
+        "interval",
+        "onset",
+        "ioi_contour",
+    ),
+    "interval, IOI contour (any key or tempo)": ("interval", "ioi_contour"),
+}
+
+
+def _bound_words(order: object) -> str:
+    return "no bound" if str(order).lower() == "none" else f"a bound of {order}"
+
+
+def _can_swap(tune: ms.Melody) -> bool:
+    try:  # any key and metre will do here, and giving them avoids a notice
+        known = tune.replace(key="C", metre=tune.metre or ms.estimation.estimate_metre(tune))
+        return bool(ms.variants.make_variant(known, phrase_order=1))
+    except ms.MelsimError:
+        return False
+
+
+class SlidingBound(TwoTunes):
+    """What each note of a tune, or of a changed copy, costs as the order bound slides.
+
+    At first the model knows a tune of about 40 notes, and hears it with two phrases swapped.
+    """
+
+    def __init__(
+        self,
+        tunes: Melodies,
+        x: str | None = None,
+        y: str | None = None,
+        *,
+        viewpoints: Sequence[Any] = ("pitch",),
+        order: int | None = 2,
+        seed: int = 0,
+    ) -> None:
+        tunes, self.seed = as_collection(tunes), seed
+        if x is None and len(tunes):
+            x = min(tunes, key=lambda tune: abs(len(tune) - _COMFORTABLE_NOTES)).id
+        swaps = x is not None and y in (None, x) and _can_swap(tunes[x])
+        super().__init__(
+            tunes,
+            x,
+            y or x,
+            order=controls.order(order, _MOST_ORDER),
+            change=controls.choice("with", list(_CHANGES), list(_CHANGES)[0 if swaps else -1]),
+            viewpoints=controls.viewpoints(viewpoints),
+        )
+
+    def draw(
+        self, x: str, y: str, order: int | None, change: str, viewpoints: tuple[Any, ...]
+    ) -> Result:
+        if not viewpoints:
+            raise ms.MelsimError("Switch on at least one viewpoint.")
+        (heard, known), bound = self.opened(x, y), str(order).lower()
+        most = max(order or 0, _MOST_ORDER)
+        costs = before = ms.evaluation.costs_by_order(heard, known, viewpoints, most=most)
+        code, sources = self.opening_code(x, y), [self.source(x, y)]
+        title, marks, columns = heard.title, {}, {}
+        if errors := _CHANGES[change]:
+            variant = ms.variants.make_variant(heard, seed=self.seed, **errors)
+            heard, title = variant.melody, f"{heard.title}, with {change}"
+            costs = ms.evaluation.costs_by_order(heard, known, viewpoints, most=most)
+            marks = dict.fromkeys(variant.joins or variant.changes["note"], PINK)
+            extra = costs.sum() - before.sum()
+            columns = {"bits for the change": [minus(bits, 1) for bits in extra]}
+            [(name, count)] = errors.items()
+            code += f"\nx = ms.variants.make_variant(x, {name}={count}, seed={self.seed}).melody"
+            sources.append(simulated("the change, by the variant maker"))
+            verdict = headline(
+                f"With {_bound_words(order)}, the change costs ",
+                strong(f"{minus(extra[bound], 1)} bits"),
+                f". With no context it costs {minus(extra['0'], 1)}",
+                f", and with no bound {minus(extra['none'], 1)}." if order is not None else ".",
+            )
+        else:
+            means = costs.mean()
+            verdict = headline(
+                f"With {_bound_words(order)}, a note costs ",
+                strong(f"{means[bound]:.2f} bits"),
+                f" on average. With no context it costs {means['0']:.2f}.",
+            )
+        columns = {"bits a note": [f"{bits:.2f}" for bits in costs.mean()]} | columns
+        staves = [
+            cost_notation(heard, costs[bound], title=title, marks=marks, around=min(marks or [0])),
+            notation(known, remark="the tune that the model knows"),
+        ]
+        views = [
+            verdict,
+            figure(
+                f"What each note costs, with {_bound_words(order)}", sources, *staves, cost_key()
+            ),
+            figure(
+                "The same notes under every bound",
+                sources,
+                cost_rows(costs, columns, bound, "order"),
+            ),
+            hint("Slide the order bound, or click a row."),
+        ]
+        call = f"ms.evaluation.costs_by_order(x, y, {list(viewpoints)}, most={most})"
+        return Result(views, costs, f"{code}\n{call}")
+
+
+class ContextCurves(Panel):
+    """The paper's Figure 1 for a rating study. A click on a point opens the pairs behind it."""
+
+    def __init__(self, study: RatingStudy, *, seed: int = 0) -> None:
+        self.study, self.seed = study, seed
+        self._curve = functools.cache(self._compute)
+        super().__init__(
+            system=controls.choice("Viewpoints", _SYSTEMS),
+            point=controls.State(),  # (distance, order)
+            opened=controls.State(),  # a row of the mean ratings
+        )
+
+    def _compute(self, system: tuple[str, ...] | None) -> ContextCurve:
+        melodies, ratings = self.study.melodies, self.study.ratings
+        return ms.evaluation.context_curve(melodies, ratings, system, seed=self.seed)
+
+    def draw(
+        self, system: tuple[str, ...] | None, point: tuple[str, str] | None, opened: int | None
+    ) -> Result:
+        found, source = self._curve(system), study_source(self.study)
+        selected = point and dict(zip(("distance", "order"), point, strict=True))
+
+        def charts(column: str, words: str, level: float | None, height: int) -> View:
+            each = found.curve.rename(columns={f"{column}_low": "low", f"{column}_high": "high"})
+            values = each[[column, "low", "high"]].to_numpy()
+            ends = [
+                np.nanmin(values, initial=level or 1) - 0.02,
+                np.nanmax(values, initial=level or -1) + 0.02,
+            ]
+            return row(
+                *(
+                    curves(
+                        part,
+                        ("order", "Order bound"),
+                        (column, words * (kind == "D1")),
+                        title=kind,
+                        size=(180, height),
+                        domain=ends,
+                        level=level,
+                        click="point",
+                        fields=["distance", "order"],
+                        selected=selected,
+                    )
+                    for kind, part in each.groupby("distance", sort=False)
+                )
+            )
+
+        views = [
+            *self._findings(found, is_picked=system is None),
+            figure(
+                "The fit to the ratings at each order bound, with 95% intervals: lower is better",
+                source,
+                charts("r", "Correlation with ratings", None, 190),
+            ),
+            figure(
+                "The fit lost by bounding the order, with paired 95% intervals",
+                source,
+                charts("loss", "Loss in r", NEAR_ENOUGH, 130),
+            ),
+            *(self._pairs(found, *point, opened) if point else [hint("Click a point.")]),
+        ]
+        arguments = f"study.melodies, study.ratings, {system and list(system)}, seed={self.seed}"
+        return Result(views, found.curve, f"ms.evaluation.context_curve({arguments}).curve")
+
+    def _findings(self, found: ContextCurve, is_picked: bool) -> list[View]:
+        kind = found.enough["r"].fillna(1).idxmin()
+        best, curve = found.enough.loc[kind], found.curve.set_index(["distance", "order"]).loc[kind]
+        who = "simulated raters" if self.study.is_simulated else "ratings"
+        if not curve.at["none", "r_high"] < 0:
+            verdict = f"No distance clearly fits these {who}, so they say little about context."
+        elif best["order"] == "none":
+            verdict = (
+                f"No bound up to {_MOST_ORDER} lets {kind} fit these {who} as it does unbounded."
+            )
+        else:
+            verdict = f"A bound of {best['order']} is enough for {kind} to fit these {who}."
+        words = text(
+            f"{kind} fits best: r = {signed(curve.at['0', 'r'])} with no context, and "
+            f"{signed(best['r'])} with no bound. ‘Enough’ is the bound from which no larger one "
+            f"loses more than {signed(NEAR_ENOUGH)}, the dashed line in the lower charts.",
+            " Each system was picked on these ratings with no bound, which favours that end."
+            * is_picked,
+        )
+        shown = {
+            "viewpoints": found.enough["system"].map(system_words),
+            "r with no bound": found.enough["r"].map(signed),
+            "enough": found.enough["order"],
+            "95% interval": found.enough["low"] + " to " + found.enough["high"],
+        }
+        summary = table(pd.DataFrame(shown).replace("none", "no bound", regex=True))
+        source = study_source(self.study)
+        return [headline(verdict), words, figure("The bound that is enough", source, summary)]
+
+    def _pairs(self, found: ContextCurve, kind: str, bound: str, opened: int | None) -> list[View]:
+        viewpoints = ms.compression.viewpoints_of(found.enough.at[kind, "system"])
+        model = ms.Compression(viewpoints, kind, None if bound == "none" else int(bound))
+        ratings, tunes = self.study.ratings, self.study.melodies
+        logs, distances = ratings.observe(model, tunes).T
+        scatter = rating_scatter(
+            ratings.means, logs, f"log {kind}", click="opened", selected=opened
+        )
+        views = [figure(f"Each rated pair: {model.name}", study_source(self.study), scatter)]
+        if opened is None:
+            return [*views, hint("Click a pair to see and hear it.")]
+        first, second, rating = ratings.means.iloc[opened][["first", "second", "rating"]]
+        remark = f"Rated {rating:.2f}. The second given the first: {distances[opened]:.2f}."
+        return [*views, pair(tunes[first], tunes[second], remark)]

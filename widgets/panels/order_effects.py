@@ -1,0 +1,183 @@
+"""Do ratings depend on which melody came first, and would an experiment show it?"""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.evaluation import RatingStudy
+from melsim_core.evaluation.order import DESIGNS, OrderEffects, in_both_orders, is_testable
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.curves import curves
+from ..views.figures import figure, simulated
+from ..views.findings import p_words, with_range
+from ..views.fits import estimates, study_source
+from ..views.pairs import pair
+from ..views.text import headline, hint, strong, text
+
+_MOST_PAIRS = 24
+_LEADERS = ("the reference (in more pairs)", "the longer")
+
+
+def _findings(found: OrderEffects, who: str) -> list[View]:
+    general, specific = found.general, found.specific
+    verdict = "Order made a difference" if found.p_value < 0.05 else "No order effect shows"
+    views = [
+        headline(
+            strong(verdict),
+            f" in {len(found.pairs):,} pairs heard both ways, by {found.raters:,} {who} "
+            f"({p_words(found.p_value)}, allowing for the tests made).",
+        )
+    ]
+    if not math.isnan(general.size):
+        words = f"hearing the leading melody first adds {with_range(*general[:3])} to the rating"
+        views.append(text(strong("In general: "), f"{words}, {p_words(general.p)}."))
+    size = "too few raters heard each order to give a size"
+    if not math.isnan(specific.size):
+        size = f"the typical effect, whatever its sign, is {with_range(*specific[:3])} points"
+    return [*views, text(strong("Pair by pair: "), f"{size}, {p_words(specific.p)}.")]
+
+
+class OrderTest(Panel):
+    """The test for order effects, on a study that played pairs both ways round.
+
+    If the study did not, the panel says so and shows the test on simulated raters instead.
+    """
+
+    def __init__(self, study: RatingStudy, *, seed: int = 0) -> None:
+        self.study, self.seed = study, seed
+        self._experiment = functools.cache(self._simulate)
+        if is_testable(study.ratings):
+            chosen = {"leader": controls.choice("The leading melody is", _LEADERS)}
+        else:
+            chosen = {
+                "planted": controls.slider("Planted effect", 0.5, 0.0, 1.5, 0.25),
+                "raters": controls.steps("Raters", [6, 12, 24, 48, 96], 48),
+            }
+        super().__init__(**chosen, opened=controls.State())
+
+    def _simulate(self, planted: float, raters: int) -> tuple[ms.variants.Experiment, str]:
+        options = {"references": 4, "variants": 4, "raters": raters, "careless": 0}
+        settings = options | {"order_effect": planted, "seed": self.seed}
+        arguments = ", ".join(f"{name}={value}" for name, value in settings.items())
+        code = (
+            'examples = ms.datasets.load("examples")\n'
+            f"ratings = ms.variants.simulate_experiment(examples, {arguments}).ratings\n"
+        )
+        return ms.variants.simulate_experiment(self._examples, **settings), code  # type: ignore[arg-type]
+
+    @functools.cached_property
+    def _examples(self) -> ms.Collection:
+        return ms.datasets.load("examples")
+
+    def draw(
+        self,
+        opened: str | None,
+        leader: str = _LEADERS[0],
+        planted: float | None = None,
+        raters: int = 0,
+    ) -> Result:
+        study, views, code = self.study, [], "ratings = study.ratings\n"
+        tunes, ratings, source = study.melodies, study.ratings, study_source(study)
+        if planted is not None:
+            lack = "no pair was heard in both orders"
+            if len(in_both_orders(ratings)):
+                lack = "they do not hold the separate answers of three or more raters"
+            views.append(
+                text(
+                    strong("These ratings cannot answer the question: "),
+                    f"{lack} ({study.description}). Here is the test on simulated raters instead, "
+                    f"who add {planted:g} points when a reference comes before its variant.",
+                )
+            )
+            experiment, code = self._experiment(planted, raters)
+            tunes, ratings = experiment.melodies, experiment.ratings
+            source = simulated(f"variants of built-in tunes, with {ratings.source}")
+        is_by_length = leader == _LEADERS[1]
+        leading = tunes.meta["notes"] if is_by_length else None
+        found = ms.evaluation.order_effects(ratings, leading=leading, seed=self.seed)
+        is_simulated = planted is not None or study.is_simulated
+        views += _findings(found, "simulated raters" if is_simulated else "raters")
+        pairs = found.pairs.assign(name=found.pairs["a"] + ", " + found.pairs["b"])
+        shown = pairs.nlargest(_MOST_PAIRS, "raters").sort_values("difference", ascending=False)
+        rows = shown.assign(value=shown["difference"], kind="One pair, A then B")
+        if not math.isnan(found.general.size):
+            value, low, high, _ = found.general
+            whole = {"name": "in general", "value": value, "low": low, "high": high}
+            rows = pd.concat([rows, pd.DataFrame([whole | {"kind": "All pairs with a leader"}])])
+        axis = "Rating with A first, less rating with B first"
+        chart = estimates(
+            rows[["name", "value", "low", "high", "kind"]], axis, click="opened", width=420
+        )
+        which = "each pair" if len(shown) == len(pairs) else f"the {len(shown)} most rated pairs"
+        views.append(figure(f"The order effect in {which}, with 95% intervals", source, chart))
+        for chosen in pairs[pairs["name"] == opened].head(1).itertuples():
+            remark = f"Rated {chosen.a_first:.2f} in this order, and {chosen.b_first:.2f} reversed."
+            views.append(pair(tunes[chosen.a], tunes[chosen.b], remark))
+        views.append(hint("Click a pair’s dot to see and hear it."))
+        lengths = 'leading=study.melodies.meta["notes"], ' * is_by_length
+        code += f"ms.evaluation.order_effects(ratings, {lengths}seed={self.seed}).pairs"
+        return Result(views, found.pairs, code)
+
+
+class OrderPower(Panel):
+    """The false-alarm rate and power of the test for order effects, for a planned experiment."""
+
+    def __init__(self, *, runs: int = 400, seed: int = 0) -> None:
+        self.runs, self.seed = runs, seed
+        super().__init__(
+            raters=controls.steps("Raters", [6, 10, 15, 20, 30, 50, 100], 20),
+            pairs=controls.steps("Pairs", [4, 8, 12, 20, 40], 12),
+            design=controls.choice("Each rater hears a pair in", DESIGNS, "one order"),
+        )
+
+    def draw(self, raters: int, pairs: int, design: str) -> Iterator[Result]:
+        for runs in sorted({min(30, self.runs), self.runs}):
+            found = ms.evaluation.order_test_power(raters, pairs, design, runs=runs, seed=self.seed)
+            either = found[found["test"] == "either"]
+            _, low, high = alarms = 100 * either.iloc[0][["detected", "low", "high"]]
+            least = either[either["detected"] >= 0.8].groupby("planted")["size"].min()
+            general, specific = (
+                f"from {least[kind]:g} points" if kind in least else "at none of these sizes"
+                for kind in ("general", "specific")
+            )
+            titles = {
+                "general": "The same in every pair",
+                "specific": "Opposite in alternate pairs",
+            }
+            charts = [
+                curves(
+                    found[found["planted"] == kind],
+                    ("size", "Planted effect, in points of a 7-point scale"),
+                    ("detected", "Share of experiments with p < .05" * (kind == "general")),
+                    "test",
+                    title=title,
+                    size=(320, 220),
+                    domain=[0, 1],
+                    level=0.05,
+                    legend=kind == "specific",
+                )
+                for kind, title in titles.items()
+            ]
+            source = simulated(
+                f"{runs} experiments a point, with {raters} raters and {pairs} pairs"
+            )
+            views = [
+                headline(
+                    "With nothing to find, the test raises a false alarm in ",
+                    strong(f"{alarms.iloc[0]:.1f}% of experiments"),
+                    f" (95% interval {low:.1f} to {high:.1f}); it should be 5% or less.",
+                ),
+                text(
+                    f"Four times in five, it finds a general effect {general}, and one whose sign "
+                    f"differs between pairs {specific}."
+                ),
+                figure("How often the test finds an order effect", source, row(*charts)),
+            ]
+            arguments = f"{raters}, {pairs}, {design!r}, runs={runs}, seed={self.seed}"
+            yield Result(views, found, f"ms.evaluation.order_test_power({arguments})")

@@ -12,7 +12,7 @@ from .collection import Collection
 from .errors import MelsimError
 from .reading import abc, musicxml
 from .reading.files import open_file
-from .reading.loading import Loader
+from .reading.loading import Loader, with_progress
 from .reading.score import Piece
 
 # Each collection's folder, and the files in it that belong.
@@ -42,10 +42,8 @@ def paths(name: str) -> list[Path]:
 
 
 def read_collection(name: str, part: int | str | None, repeats: str) -> Collection:
-    from .runtime import progress
-
     loader = Loader(part, repeats)
-    for path in progress(paths(name), f"Reading {name}, once"):
+    for path in with_progress(paths(name), f"Reading {name}, once"):
         pieces = _pieces(name, path)
         for piece in pieces:
             title = _chorale_title(path) if name == "bach" else piece.meta.get("title", "")
@@ -76,18 +74,12 @@ def _pieces(name: str, path: Path, only: str | None = None) -> list[Piece]:
         (piece,) = musicxml.read(open_file(path))
         piece.id = path.stem
         return [piece]
-    header, tunes = _tunes_in(path)
-    pieces = []
-    for lines in tunes:
-        if only in (None, number := abc.number_of(lines)):
-            label = {"ryan": path.stem, "essen": f"{path.stem}-{number}"}.get(name, number)
-            pieces.append(abc.read_tune(header + lines, f"{name}-{label}", f"line {lines[0][0]}"))
-    return pieces
-
-
-@functools.lru_cache(maxsize=8)
-def _tunes_in(path: Path) -> tuple[abc.Lines, list[abc.Lines]]:
-    return abc.split(open_file(path).text)
+    prefix = {"ryan": f"ryan-{path.stem}", "essen": f"essen-{path.stem}-"}.get(name, f"{name}-")
+    return [
+        tune.read(prefix if name == "ryan" else prefix + tune.number)
+        for tune in abc.split(open_file(path).text)
+        if only in (None, tune.number)
+    ]
 
 
 @functools.cache

@@ -1,19 +1,18 @@
 """ABC (standard 2.1, and the older habits of real collections): files, tunes and fields."""
 
 import copy
-import html
+import io
+import itertools
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import PurePath
+from typing import NamedTuple
 
 from ..melody import bar_length
-from .abc_fields import read_key, read_metre, read_unit
+from .abc_fields import read_key, read_metre, read_text, read_unit
 from .abc_voice import Voice
 from .files import File
 from .score import Piece, Unreadable
-
-Lines = list[tuple[int, str]]
 
 _FIELD = re.compile(r"(?![A-Ga-gzxyXZ] ?:[|:\]])([A-Za-z+]) ?:\s*(.*)")
 _COMMENT = re.compile(r"(?<!\\)%.*")
@@ -30,7 +29,7 @@ _TOKEN = re.compile(
     | (?P<rest>[zxZX][\d/]*)
     | (?P<broken>>{1,3}|<{1,3})
     | (?P<close>\][\d/]*)
-    | (?P<ignored>y[\d/]*|[ \t()\\`$!*.~H-Wh-w\xa0]|$)
+    | (?P<ignored>y[\d/]*|[ \t)\\`$*.~H-Wh-w\xa0]+|[(!]|$)
     | (?P<sign>.)
     )""",
     re.VERBOSE,
@@ -38,75 +37,61 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r'"[^"]*"|![^!|]*!|\+[^+|]*\+|\[[A-Za-z]:[^\]]{0,200}\]')
 _JUMP = re.compile(r"D\. ?[CS]\b|(?i:da ?capo|dal ?segno)")
 _META = {"T": "title", "C": "composer", "O": "origin", "R": "rhythm", "B": "book"}
-_ACCENTS = dict(
-    zip("`'^~\"cuvH", "\u0300\u0301\u0302\u0303\u0308\u0327\u0306\u030c\u030b", strict=True)
-)
-_LETTERS = {"ss": "ß", "ae": "æ", "AE": "Æ", "oe": "œ", "/o": "ø", "/O": "Ø", "aa": "å", "AA": "Å"}
+
+
+class Source(NamedTuple):
+    """One tune of a file, not yet read."""
+
+    text: str
+    line: int  # where it starts
+    shared: list[str]  # the fields that hold for the whole file
+
+    @property
+    def number(self) -> str:
+        match = re.match(r"\s*X: *0*(\w+)", self.text)
+        return match[1] if match else ""
+
+    def read(self, name: str) -> Piece:
+        piece = Piece(name, [], place=f"line {self.line}")
+        tune = _Tune(piece, has_key=bool(re.search(r"(?m)^[ \t]*K:", self.text)))
+        try:
+            for line in self.shared:
+                tune.line(line, "the file's header")
+            for number, line in enumerate(io.StringIO(self.text), self.line):
+                tune.line(line.strip(), f"line {number}")
+        except Unreadable as error:
+            piece.error = error
+        piece.parts = [voice.part for voice in tune.voices.values()]
+        return piece
 
 
 def read(file: File) -> Iterator[Piece]:
-    header, tunes = split(file.text)
-    stem = PurePath(file.name).stem
-    for position, lines in enumerate(tunes, 1):
-        name = stem if len(tunes) == 1 else f"{stem}-{number_of(lines) or position}"
-        yield read_tune(header + lines, name, f"line {lines[0][0]}")
+    tunes, stem = split(file.text), PurePath(file.name).stem
+    for position, tune in enumerate(tunes, 1):
+        yield tune.read(stem if len(tunes) == 1 else f"{stem}-{tune.number or position}")
 
 
-def split(text: str) -> tuple[Lines, list[Lines]]:
-    """The fields that hold for a whole file, and the numbered lines of each tune."""
-    blocks: list[Lines] = [[]]
-    has_key, previous = False, ""
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        line = line.strip().lstrip("\ufeff")
-        if line[:2] == "X:" or (line[:2] == "T:" and has_key and not previous):
-            blocks.append([])
-            has_key = False
-        has_key, previous = has_key or line[:2] == "K:", line
-        blocks[-1].append((number, line))
-    first = [line for _, line in blocks[0]]
-    if len(blocks) == 1 or (any(line[:2] == "K:" for line in first) and "|" in "".join(first)):
-        return [], blocks
-    shared = ("L:", "M:", "C:", "O:", "R:", "B:", "%%propagate", "I:propagate")
-    return [line for line in blocks[0] if line[1].startswith(shared)][-20:], blocks[1:]
-
-
-def number_of(lines: Lines) -> str:
-    """The tune's X: number."""
-    match = re.match(r"X:\s*0*(\w+)", lines[0][1])
-    return match[1] if match else ""
-
-
-def read_tune(lines: Lines, name: str, place: str) -> Piece:
-    tune = _Tune(Piece(name, [], place=place), any(line[:2] == "K:" for _, line in lines))
-    try:
-        for number, line in lines:
-            tune.line(line, f"line {number}")
-    except Unreadable as error:
-        tune.piece.error = error
-    tune.piece.parts = [voice.part for voice in tune.voices.values()]
-    return tune.piece
+def split(text: str) -> list[Source]:
+    """A tune starts at X:, or at a T: that follows another tune and an empty line."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    starts, has_key = [0], False
+    for match in re.finditer(r"(?m)^[ \t]*(?:(X:)|(K:)|\n[ \t]*T:)", text):
+        if match[1] or (has_key and not match[2]):
+            starts.append(match.start() if match[1] else match.end() - 2)
+        has_key = bool(match[2])
+    blocks = [text[a:b] for a, b in itertools.pairwise([*starts, None])]
+    lines = itertools.accumulate((block.count("\n") for block in blocks), initial=1)
+    is_tune = len(blocks) == 1 or ("|" in blocks[0] and re.search(r"(?m)^[ \t]*K:", blocks[0]))
+    shared = [] if is_tune else re.findall(r"(?m)^(?:[LMCORB]:|(?:%%|I:)propagate).*", blocks[0])
+    tunes = [Source(block, line, shared[-20:]) for block, line in zip(blocks, lines, strict=False)]
+    return tunes if is_tune else tunes[1:]
 
 
 def _is_prose(line: str) -> bool:
     """Whether a line has too many letters that are not notes to be music."""
-    letters = re.sub(r"[\W\d_]+", "", _QUOTED.sub("", line))
+    letters = re.sub(r"[\W\d_]+", "", _QUOTED.sub("", line[:2000]))
     odd = len(re.sub("[A-Za-gkuvxyz]+", "", letters))
     return odd > max(len(letters) / 5, 1 + 4 * ("|" in line))
-
-
-def _plain_text(text: str) -> str:
-    r"""Text with ABC's escapes, such as \"u and &amp;, replaced."""
-
-    def letter(match: re.Match[str]) -> str:
-        code = match[1]
-        if len(code) == 5:
-            return html.unescape(f"&#x{code[1:]};")
-        if code[0] in _ACCENTS and len(code) == 2:
-            return unicodedata.normalize("NFC", code[1] + _ACCENTS[code[0]])
-        return _LETTERS.get(code, match[0] if len(code) == 2 else code)
-
-    text = re.sub(r"&#?\w{1,8};", lambda match: html.unescape(match[0]), text)
-    return re.sub(r"\\(u[0-9a-fA-F]{4}|[%&\\]|.[A-Za-z])", letter, text)
 
 
 class _Tune:
@@ -215,7 +200,7 @@ class _Tune:
         elif letter == "P" and self.in_header:
             self.piece.has_jumps = len(text) > 1
         elif letter in _META and text and not part.notes:
-            self.piece.meta.setdefault(_META[letter], _plain_text(text))
+            self.piece.meta.setdefault(_META[letter], read_text(text))
 
     def music(self, line: str) -> None:
         if self.in_header:

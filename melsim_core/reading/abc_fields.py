@@ -1,6 +1,8 @@
-"""The values of ABC's K:, L: and M: fields."""
+"""The values of ABC's fields: keys, metres, note lengths and text."""
 
+import html
 import re
+import unicodedata
 
 from ..keys import Key
 from ..melody import Metre
@@ -12,6 +14,10 @@ _KEY = re.compile(
     r"((?i:(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*|m(?![a-z])))?(?![A-Za-z])"
 )
 _CLEF = re.compile(r"(?i)\w+=|treble|bass|alto|tenor|baritone|perc|none|[=^_]|$")
+_ACCENTS = dict(
+    zip("`'^~\"cuvH", "\u0300\u0301\u0302\u0303\u0308\u0327\u0306\u030c\u030b", strict=True)
+)
+_LETTERS = {"ss": "ß", "ae": "æ", "AE": "Æ", "oe": "œ", "/o": "ø", "/O": "Ø", "aa": "å", "AA": "Å"}
 
 
 def read_key(text: str, place: str) -> tuple[Key | None, dict[str, int]] | None:
@@ -49,3 +55,18 @@ def read_unit(text: str, place: str) -> float:
     if match := re.fullmatch(r"([1-9]\d{0,2})(?: */ *([1-9]\d{0,2}))?", text):
         return 4 * int(match[1]) / int(match[2] or 1)
     raise Unreadable(f"L:{text:.30} is not a note length. Write it like L:1/8.", place)
+
+
+def read_text(text: str) -> str:
+    r"""Text with ABC's escapes, such as \"u and &amp;, replaced."""
+
+    def letter(match: re.Match[str]) -> str:
+        code = match[1]
+        if len(code) == 5:
+            return html.unescape(f"&#x{code[1:]};")
+        if code[0] in _ACCENTS and len(code) == 2:
+            return unicodedata.normalize("NFC", code[1] + _ACCENTS[code[0]])
+        return _LETTERS.get(code, match[0] if len(code) == 2 else code)
+
+    text = re.sub(r"&#?\w{1,8};", lambda match: html.unescape(match[0]), text)
+    return re.sub(r"\\(u[0-9a-fA-F]{4}|[%&\\]|.[A-Za-z])", letter, text)

@@ -4,9 +4,9 @@ import functools
 import re
 from dataclasses import dataclass, field
 
-from ..melody import bar_length
+from ..melody import MAX_CROTCHETS, bar_length
 from .abc_fields import ACCIDENTALS
-from .score import EPSILON, Note, Part, Unreadable, signature, spelt
+from .score import EPSILON, Note, Part, Unreadable, signature, spelt, too_long
 
 _TUPLET_TIME = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _OTHER_OCTAVE = "An accidental was applied only in its own octave, as in staff notation."
@@ -108,6 +108,8 @@ class Voice:
         if self.chord is None and not self.in_grace:
             self._last_written = {}
             self._advance([], unit * self._multiple(length))
+        if self.time > MAX_CROTCHETS:
+            raise too_long(self.place)
 
     def open_chord(self) -> None:
         if self.chord is None and not self.in_grace:

@@ -1,5 +1,6 @@
 """Humdrum **kern. Each spine is a part, and its pitches are as they sound."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ class _Spine:
 def read(file: File) -> Iterator[Piece]:
     pieces = [piece := Piece(PurePath(file.name).stem, [])]
     spines: list[_Spine] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", file.text), 1):
+    for number, line in enumerate(io.StringIO(file.text, newline=None), 1):
         line, place = line.strip(), f"line {number}"
         if line.startswith(("**", "!!!!SEGMENT")) and not spines and piece.parts:
             pieces.append(piece := Piece(piece.id, [], place=place))
@@ -57,6 +58,8 @@ def read(file: File) -> Iterator[Piece]:
                 _barline(spine.part, spine.time, token)
             elif spine.part and token != "." and not token.startswith("!"):
                 spine.time += _notes(spine.part, spine.time, token, place)
+    for part in piece.parts if spines else ():
+        part.remark("chosen", "The file does not end with *-, so it may have been cut short.")
     for position, piece in enumerate(pieces, 1):
         piece.id += f"-{position}" * (len(pieces) > 1)
         yield piece

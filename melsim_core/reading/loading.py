@@ -1,11 +1,12 @@
 """From files, folders and typed text to a collection."""
 
+import functools
 import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from .files import File, FileLike, open_file, unzip
 from .rules import to_melody
 from .score import Piece, Unreadable
 
-Source = FileLike | pd.DataFrame
+Source: TypeAlias = FileLike | pd.DataFrame
 Reader = Callable[[File], Iterable[Piece]]
 
 
@@ -42,10 +43,15 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys([".jsonl", ".gz"], mtc.read),
 }
 SUFFIXES = (*READERS, ".zip")
+_BYTES = (bytes, bytearray, memoryview)
+_UNKNOWN_FORMAT = (
+    "this is not a kind of file that melsim reads. Save it as MIDI, MusicXML, ABC, **kern, "
+    "Plaine & Easie or a table of notes (CSV or Excel)."
+)
 # What gives a format away, whatever the file is called.
 _SIGNS: dict[bytes, Reader] = {
     rb"\A(RIFF.{16})?MThd": midi.read,
-    rb"\A\s*(\xef\xbb\xbf)?<(?s:.*)<score-(part|time)wise": musicxml.read,
+    rb"\A\s*(\xef\xbb\xbf)?(<(?s:.*))?<score-(part|time)wise": musicxml.read,
     rb"(^|\t|\xbf)\*\*kern(\t| *\r|\s*$)": kern.read,
     rb'^@data:|\A\s*\{[^{]*"data"\s*:': pae.read,
     rb"(^|\xbf)X: *\d+\s*$(?s:.*)^K:|^K: *[A-G]\w*\s*\n.*\|": abc.read,
@@ -93,9 +99,10 @@ class Loader:
             file = open_file(source)
             if not file.data.strip():
                 raise Unreadable("this file is empty. Save or copy it again.")
-            if not file.name.lower().endswith(".zip") and (reader := _reader(file)):
+            is_zip = file.name.lower().endswith(".zip")
+            if not is_zip and (reader := _reader(file)):
                 return reader(file)
-            if in_zip or not file.name.lower().endswith(".zip"):
+            if in_zip or not is_zip:
                 raise Unreadable(_UNKNOWN_FORMAT)
             for member in sorted(unzip(file), key=lambda member: _natural(member.name)):
                 if not _is_hidden(PurePath(member.name)):
@@ -125,12 +132,6 @@ class Loader:
         rest = [f"... and {len(self.notices) - 5:,} more."] * (len(self.notices) > 5)
         causes = causes or ["Give at least one file that holds a melody."]
         raise MelsimError("\n".join(["No melody could be read.", *causes, *rest]))
-
-
-_UNKNOWN_FORMAT = (
-    "this is not a kind of file that melsim reads. Save it as MIDI, MusicXML, ABC, **kern, "
-    "Plaine & Easie or a table of notes (CSV or Excel)."
-)
 
 
 def _natural(name: object) -> list[Any]:
@@ -174,6 +175,14 @@ def _expand(source: str | os.PathLike[str]) -> list[Path]:
     return sorted(paths, key=_natural)
 
 
+def with_progress(files: list[Any], what: str) -> Iterable[Any]:
+    if len(files) < 20:  # too few to be worth importing numba
+        return files
+    from ..runtime import progress
+
+    return progress(files, what)
+
+
 def load(
     source: Source | Iterable[Source], *, part: int | str | None = None, repeats: str = "written"
 ) -> Collection:
@@ -197,23 +206,19 @@ def load(
     >>> load(("air.abc", b"X:1\\nM:3/4\\nL:1/4\\nK:G\\nD|G2F|"))["air"].onsets.tolist()
     [2.0, 3.0, 5.0]
     """
-    from ..runtime import progress
-
     loader = Loader(part, repeats)
-    is_pair = isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], _BINARY)
+    is_pair = isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], _BYTES)
     is_one = is_pair or isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
     items: list[Any] = []
-    for item in [source] if is_one else source:  # type: ignore[union-attr]
+    sources: Any = [source] if is_one else source
+    for item in sources:
         items += _expand(item) if isinstance(item, str | os.PathLike) else [item]
-    for item in progress(items, "Reading") if len(items) > 20 else items:
+    for item in with_progress(items, "Reading"):
         if isinstance(item, pd.DataFrame):
-            loader.add_pieces("the table", lambda frame=item: note_tables.read(frame))  # type: ignore[misc]
+            loader.add_pieces("the table", functools.partial(note_tables.read, item))
         else:
             loader.add_file(item)
     return loader.collection()
-
-
-_BINARY = bytes | bytearray | memoryview
 
 
 def parse(

@@ -40,7 +40,8 @@ def read(table: Table, name: str) -> Piece:
 
 def _numbers(table: Table, name: str, least: float = -1e9) -> Floats:
     values = table.numbers(table.require(name))
-    if (wrong := (values < least) | (values > 1e9)).any():
+    is_split = (values % 1 > 0) & (name in _FIRST)  # such as 1.024 for 1024 ticks
+    if (wrong := (values < least) | (values > 1e9) | is_split).any():
         row = int(wrong.argmax())
         raise table.error(f"{name!r} cannot be {values[row]:g}. Correct it.", table.rows[row])
     return values

@@ -1,5 +1,6 @@
 """Standard MIDI files, read and written by symusic."""
 
+import itertools
 import json
 import math
 import zlib
@@ -12,7 +13,7 @@ import numpy as np
 from ..keys import Key
 from ..melody import TICKS, Melody, bar_length, to_ticks
 from .files import File, damaged
-from .score import EPSILON, MAX_EVENTS, Bar, Note, Part, Piece, too_long
+from .score import MAX_EVENTS, Bar, Note, Part, Piece, too_long
 
 _MARKER = (
     "melsim "  # starts a marker that holds what MIDI cannot: the mode, and that times are exact
@@ -23,8 +24,11 @@ _MAX_DIVISION = 32_767
 def read(file: File) -> Iterator[Piece]:
     import symusic
 
+    data = file.data[max(file.data.find(b"MThd", 0, 200), 0) :]
+    if _is_cut_short(data):
+        raise damaged(file.name, "a MIDI file")
     try:
-        score = symusic.Score.from_midi(file.data[max(file.data.find(b"MThd", 0, 200), 0) :])
+        score: Any = symusic.Score.from_midi(data)
         division, markers = score.ticks_per_quarter, [marker.text for marker in score.markers]
         names = [track.name.strip() for track in score.tracks]
     except (RuntimeError, ValueError, IndexError, MemoryError):
@@ -49,6 +53,14 @@ def read(file: File) -> Iterator[Piece]:
     if len(piece.parts) == 1:
         _restore(piece, [text[len(_MARKER) :] for text in markers if text.startswith(_MARKER)])
     yield piece
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """Whether tracks are missing, which symusic would pass over in silence."""
+    end = 0
+    for _ in range(1 + int.from_bytes(data[10:12])):
+        end += 8 + int.from_bytes(data[end + 4 : end + 8])
+    return end > len(data)
 
 
 def _bars(score: Any) -> list[Bar]:
@@ -81,11 +93,12 @@ def _notes(track: Any, division: int, bars: list[Bar]) -> list[Note]:
 
 
 def _add(parts: list[Part], part: Part) -> None:
-    """symusic splits a track where it changes instrument. Join such pieces up again."""
-    if parts and parts[-1].name == part.name:
-        early, late = sorted([parts[-1].notes, part.notes], key=lambda notes: notes[0].onset)
-        if max(note.onset for note in early) < late[0].onset:
-            parts[-1].notes = early + late
+    """symusic splits a track where its instrument or channel changes. Join such pieces again."""
+    if parts and (last := parts[-1]).name == part.name:
+        notes = sorted([*last.notes, *part.notes], key=lambda note: note.onset)
+        if all(a.onset + 0.8 * a.duration < b.onset for a, b in itertools.pairwise(notes)):
+            last.notes = notes
+            last.remark("chosen", "Instruments that take turns at one line were read as one part.")
             return
     parts.append(part)
 
@@ -104,7 +117,7 @@ def _restore(piece: Piece, markers: list[str]) -> None:
     try:
         saved = json.loads(markers[0])
         onsets = np.array([note.onset for note in part.notes])
-        if saved["onsets"] == zlib.crc32(to_ticks(onsets).astype("<i8")):
+        if saved["onsets"] == zlib.crc32(to_ticks(onsets).astype("<i8").tobytes()):
             part.key, part.key_source = saved["key"] and Key.parse(saved["key"]), "stated"
             piece.timing = "exact"
             piece.meta = {"title": str(saved["title"])} if saved["title"] else {}
@@ -125,8 +138,8 @@ def write(melody: Melody) -> bytes:
     starts, lengths = starts // (TICKS // division), lengths // (TICKS // division)
     if division > _MAX_DIVISION or starts[0] < 0 or (starts + lengths).max() >= 2**28:
         return b""
-    score = symusic.Score(division)
-    track = symusic.Track(melody.title)
+    score: Any = symusic.Score(division)
+    track: Any = symusic.Track(melody.title)
     velocities = np.full(len(melody), 80, np.int8)
     track.notes = symusic.Note.from_numpy(
         starts.astype(np.int32),
@@ -144,7 +157,7 @@ def write(melody: Melody) -> bytes:
     saved = {
         "key": melody.key and str(melody.key),
         "title": melody.meta.get("title"),
-        "onsets": zlib.crc32(melody.onset_ticks.astype("<i8")),
+        "onsets": zlib.crc32(melody.onset_ticks.astype("<i8").tobytes()),
     }
     score.markers.append(symusic.TextMeta(0, _MARKER + json.dumps(saved, default=str)))
     return score.dumps_midi()

@@ -18,7 +18,7 @@ def read_pitch(text: str) -> tuple[int, int | None] | None:
         sharps = len(signs) * (1 if signs[:1] in "#♯" else 0 if signs in "♮n" else -1)
         return spelt(letter.upper(), sharps, int(octave or 4))
     number = parse_number(text)
-    return (int(number), None) if number in range(128) else None
+    return (int(number), None) if number is not None and number in range(128) else None
 
 
 def read_list(text: str, name: str) -> Piece | None:

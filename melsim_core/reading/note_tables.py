@@ -102,13 +102,14 @@ class _NoteTable:
         explained = np.zeros(count - 1, bool)
         named = [self.columns[name] for name in ("id", "part") if name in self.columns]
         for column in named + self.others:
-            texts = list(itertools.accumulate(self.table.texts(column), lambda a, b: b or a))
-            changes = np.array([a != b for a, b in itertools.pairwise(texts)], bool)
+            texts = list(itertools.accumulate(self.table.texts(column), _filled_down))
+            changes = np.array([a != b for a, b in itertools.pairwise(texts)], np.bool_)
             if column in named:
                 numbers_notes = count > 1 and len(set(texts)) == count and not restarts.any()
                 is_id = not numbers_notes or "exact" in self.columns
             else:
-                is_id = (changes & restarts & ~explained).any() and restarts[changes].mean() > 0.8
+                is_new = bool((changes & restarts & ~explained).any())
+                is_id = is_new and restarts[changes].mean() > 0.8
             if is_id:
                 explained |= changes
                 chosen += [texts] * (column != self.columns.get("part"))
@@ -145,7 +146,7 @@ class _NoteTable:
         if self.cell("exact", rows[0]).lower() == "yes":
             piece.timing = "exact"
         else:
-            timed = [self.cell(name, row) for row in rows for name in ("onset", "duration")]
+            timed = {self.cell(name, row) for row in rows for name in ("onset", "duration")}
             decimals = max(len(re.split("[.,]", text + ".")[1]) for text in timed)
             piece.resolution = max(0.7 * 10.0**-decimals * (decimals > 1), 2 * EPSILON)
             piece.timing = "measured"
@@ -204,6 +205,10 @@ class _NoteTable:
             part.add(Note(onset, duration, pitch[0], fifths, place))
             if not text[-1].isdigit():
                 part.remark("chosen", "Names without an octave were put in middle C's.", place)
+
+
+def _filled_down(above: str, cell: str) -> str:
+    return cell or above
 
 
 def _tuplets(durations: Floats) -> Floats:

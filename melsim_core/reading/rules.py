@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import math
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -25,6 +26,7 @@ def to_melody(
 ) -> tuple[Melody, list[Notice]]:
     if piece.error:
         raise piece.error
+    piece.id = unicodedata.normalize("NFC", piece.id)  # macOS stores accents apart from letters
     for note in itertools.chain.from_iterable(part.notes for part in piece.parts):
         if not abs(note.onset) + note.duration <= MAX_CROTCHETS:
             raise too_long(note.place)

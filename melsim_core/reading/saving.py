@@ -12,7 +12,7 @@ import numpy as np
 from ..collection import Melodies, as_collection
 from ..errors import MelsimError, listing, notify, one_of
 from ..estimation import estimate_metre
-from ..keys import Key, fifths_of, name_of
+from ..keys import Key, fifths_of
 from ..melody import TICKS, Melody, bar_length, to_ticks
 from . import midi
 from .loading import load
@@ -146,9 +146,9 @@ def _musicxml(melody: Melody) -> bytes:
             part.insert(0, music21.key.Key(tonic[0] + tonic[1:].replace("b", "-"), key.mode))
         rows = zip(starts.tolist(), lengths.tolist(), melody.pitches.tolist(), names, strict=True)
         for start, length, pitch, name in rows:
-            letter, sharps = name_of(fifths_of(name))[0], (fifths_of(name) + 1) // 7
+            letter, sharps = name[0].upper(), (fifths_of(name) + 1) // 7
             octave = (pitch - SEMITONES[letter] - sharps) // 12 - 1
-            written = music21.pitch.Pitch(step=letter, accidental=sharps or None, octave=octave)
+            written = music21.pitch.Pitch(letter, accidental=sharps or None, octave=octave)
             note = music21.note.Note(written, quarterLength=Fraction(length, TICKS))
             part.insert(Fraction(start, TICKS), note)
         part.makeRests(refStreamOrTimeRange=[0, part.highestTime], fillGaps=True, inPlace=True)

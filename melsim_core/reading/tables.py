@@ -1,13 +1,16 @@
 """Tables as people save them, read as rows of text; and tables written safely as CSV."""
 
+import bisect
 import csv
+import functools
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,8 +19,9 @@ from ..arrays import Floats
 from ..errors import MelsimError, Notice, listing, one_of
 from .files import File, FileLike, damaged, open_file, open_zip
 
-TableLike = FileLike | pd.DataFrame
+TableLike: TypeAlias = FileLike | pd.DataFrame
 
+MAX_CELLS = 25_000_000
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", ".", "?"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
 _FRACTION = re.compile(r"([+-]?)(?:(\d{1,15}) +)?(\d{1,15}) */ *(\d{1,15})")
@@ -128,7 +132,7 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         frame = source.reset_index(allow_duplicates=True) if _has_labels(source) else source
         headings = [_cell_text(name) for name in frame.columns]
-        rows = _filled(enumerate(frame.itertuples(index=False, name=None), 1))
+        rows = _filled("the table", enumerate(frame.itertuples(index=False, name=None), 1))
         table = Table("the table", headings if header else [], rows)
     else:
         file = open_file(source)
@@ -136,38 +140,49 @@ def read_table(
             table = _read_workbook(file, expected, sheet)
         else:
             table = _read_text(file, expected)
-        used = sorted({k for row in table.rows for k, cell in enumerate(row.cells) if cell})
-        if used and len(used) <= used[-1]:
-            table.rows = [
-                Row(line, [cells[k] for k in used if k < len(cells)]) for line, cells in table.rows
-            ]
         if header and table.rows:
             k = _header_index(table.rows, expected)
             table.above, table.header = table.rows[:k], table.rows[k].cells
             table.rows = table.rows[k + 1 :]
+        _drop_empty_columns(table)
     if not table.rows:
         raise table.error("it has no rows of data. Check that this is the right file.")
-    _square(table)
+    for row in table.above if header else table.rows:
+        while not row.cells[-1]:
+            row.cells.pop()
+    if header:
+        _square(table)
     return table
+
+
+def _drop_empty_columns(table: Table) -> None:
+    lines = [table.header, *(row.cells for row in table.rows)]
+    width = max(map(len, lines))
+    _check_cells(table.name, width * len(lines))
+    used = [k for k in range(width) if any(cells[k] for cells in lines if k < len(cells))]
+    if len(used) < width:
+        for cells in lines:
+            cells[:] = [cells[k] for k in used[: bisect.bisect_left(used, len(cells))]]
 
 
 def _square(table: Table) -> None:
     """Pad short rows, and refuse long ones, whose cells may have slipped a column."""
-    width = len(table.header)
-    for row in table.rows if width else ():
-        if len(row.cells) > width and table.separator:
+    for row in table.rows if table.separator else ():
+        if any(row.cells[len(table.header) :]):
             raise table.error(
-                f"this row has {len(row.cells)} cells but there are {width} headings. Give every "
-                f"column a heading, and put quotes round any cell that contains "
+                f"this row has {len(row.cells)} cells but there are {len(table.header)} headings. "
+                "Give every column a heading, and put quotes round any cell that contains "
                 f"{table.separator!r}.",
                 row,
             )
-    if width:
-        width = max(width, *(len(row.cells) for row in table.rows))
-        if width * len(table.rows) > 50_000_000:
-            raise table.error("it has more than 50 million cells. Split it into smaller files.")
-        for cells in (table.header, *(row.cells for row in table.rows)):
-            cells += [""] * (width - len(cells))
+    width = max(len(table.header), *(len(row.cells) for row in table.rows))
+    for cells in (table.header, *(row.cells for row in table.rows)):
+        cells += [""] * (width - len(cells))
+
+
+def _check_cells(name: str, count: int) -> None:
+    if count > MAX_CELLS:
+        raise MelsimError(f"{name}: it has more than {MAX_CELLS:,} cells. Split it up.")
 
 
 def _matches(cells: Iterable[str], expected: set[str]) -> int:
@@ -184,21 +199,23 @@ def _header_index(rows: list[Row], expected: set[str]) -> int:
 
 
 def _cell_text(value: Any) -> str:
-    if isinstance(value, str):
-        return (_GUARDED_FORMULA.sub(r"\1", value) if "'" in value else value).strip()
-    if value is None or pd.isna(value) is True:
-        return ""
-    return str(value).removesuffix(".0")
+    if not isinstance(value, str):
+        return "" if value is None or pd.isna(value) is True else str(value).removesuffix(".0")
+    return _tidy(value)
 
 
-def _filled(lines: Iterable[tuple[int, Iterable[Any]]]) -> list[Row]:
-    """Rows of text, without empty rows or empty cells at their ends."""
-    rows = []
+@functools.lru_cache(maxsize=4096)
+def _tidy(text: str) -> str:
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return _GUARDED_FORMULA.sub(r"\1", text).strip()
+
+
+def _filled(name: str, lines: Iterable[tuple[int, Sequence[Any]]]) -> list[Row]:
+    """The rows that are not empty, as text."""
+    rows, count = [], 0
     for line, values in lines:
-        cells = list(map(_cell_text, values))
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
+        _check_cells(name, count := count + len(values))
+        if any(cells := list(map(_cell_text, values))):
             rows.append(Row(line, cells))
     return rows
 
@@ -237,7 +254,7 @@ def _read_text(file: File, expected: set[str]) -> Table:
         if row.cells:  # the empty lines added above were swallowed by a quotation
             raise table.error('a quotation mark (") is never closed. Close or delete it.', row)
 
-    table.rows = _filled(numbered())
+    table.rows = _filled(file.name, numbered())
     return table
 
 
@@ -249,9 +266,14 @@ def _sheets(file: File) -> dict[str, list[Row]]:
         sheets = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
         for sheet in sheets.worksheets:
             sheet.reset_dimensions()
-        return {sheet.title: _filled(enumerate(sheet.values, 1)) for sheet in sheets.worksheets}
+        return {
+            sheet.title: _filled(file.name, enumerate(sheet.values, 1))
+            for sheet in sheets.worksheets
+        }
     frames = pd.read_excel(io.BytesIO(file.data), None, header=None, dtype=object, na_filter=False)
-    return {name: _filled(enumerate(frame.to_numpy(), 1)) for name, frame in frames.items()}
+    return {
+        name: _filled(file.name, enumerate(frame.to_numpy(), 1)) for name, frame in frames.items()
+    }
 
 
 def _read_workbook(file: File, expected: set[str], sheet: str | None) -> Table:
@@ -264,7 +286,7 @@ def _read_workbook(file: File, expected: set[str], sheet: str | None) -> Table:
 
     def fit(name: str) -> tuple[int, bool]:
         top = sheets[name][:50]
-        return max(_matches(row.cells, expected) for row in top), len(top[-1].cells) > 1
+        return max(_matches(row.cells, expected) for row in top), sum(map(bool, top[-1].cells)) > 1
 
     chosen = one_of("sheet", sheet, sheets) if sheet else max(sheets, key=fit, default="")
     table = Table(file.name, [], sheets.get(chosen, []))
@@ -279,10 +301,13 @@ def _has_labels(frame: pd.DataFrame) -> bool:
     return any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
 
 
+@functools.lru_cache(maxsize=4096)
+def _guard_text(text: str) -> str:
+    return text if len(text) < 400 and _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
+
+
 def _guard(value: Any) -> Any:
-    if isinstance(value, str) and not _NUMBER.fullmatch(value[:400]):
-        return _FORMULA.sub(r"\1'", value)
-    return value
+    return _guard_text(value) if isinstance(value, str) else value
 
 
 def to_csv(frame: pd.DataFrame, *, index: bool | None = None) -> str:
@@ -301,5 +326,5 @@ def to_csv(frame: pd.DataFrame, *, index: bool | None = None) -> str:
     kinds: Sequence[Any] = safe.dtypes.tolist()
     for k, kind in enumerate(kinds):
         if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(k, np.fromiter(map(_guard, safe.iloc[:, k]), object, len(safe)))
+            safe.isetitem(k, np.fromiter(map(_guard, safe.iloc[:, k].tolist()), object, len(safe)))
     return safe.to_csv(index=_has_labels(frame) if index is None else index, lineterminator="\n")

@@ -1,0 +1,131 @@
+"""ABC, against the standard and against abc2midi."""
+
+import itertools
+import runpy
+from pathlib import Path
+
+import pytest
+from music_files import notes, read, said
+
+import melsim_core as ms
+
+
+def tune(music, header="M:4/4\nL:1/4\nK:C", **options):
+    return read("a.abc", f"X:1\n{header}\n{music}\n", **options)
+
+
+@pytest.mark.parametrize(
+    ("music", "pitches", "onsets"),
+    [
+        ("C,, c'' ^^C __E", [36, 96, 62, 62], [0, 1, 2, 3]),
+        ("^F f F =F", [66, 77, 66, 65], [0, 1, 2, 3]),
+        ("^F4-|F F F2|", [66, 65, 65], [0, 5, 6]),
+        ("{^c}d c", [74, 73], [0, 1]),
+        ("A>B A<<B C", [69, 71, 69, 71, 60], [0, 1.5, 2, 2.25, 4]),
+        ("A/ B// C3/4 D/8 E", [69, 71, 60, 62, 64], [0, 0.5, 0.75, 1.5, 1.625]),
+        ("(3:2:2A2B C (2DE F", [69, 71, 60, 62, 64, 65], [0, 1.3333, 2, 3, 4.5, 6]),
+        ("(3(3ABc d", [69, 71, 72, 74], [0, 0.6667, 1.3333, 2]),
+        ("[CEG]2-[CEG] +DF+ A", [67, 65, 69], [0, 3, 4]),
+        ("C4|Z2|x y D", [60, 62], [0, 13]),
+        ("Z3|z3 G|c4|", [67, 72], [3, 4]),
+        ("c4 & E F G A|d4|", [72, 74], [0, 4]),
+        ('!trill!A +fermata+B "Gm|x"C % D', [69, 71, 60], [0, 1, 2]),
+        ("C [L:1/8] DE\nK:D\nF", [60, 62, 64, 66], [0, 1, 1.5, 2]),
+        ("C4|\n\nD4|\n\nA faded page.", [60, 62], [0, 4]),
+    ],
+)
+def test_music(music, pitches, onsets):
+    assert notes(tune(music)[0]) == list(zip(pitches, onsets, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("field", "pitches", "key"),
+    [
+        ("Dmix=c", [66, 72, 71], "D mixolydian"),
+        ("G Minor", [65, 72, 70], "G minor"),
+        ("D exp _b", [65, 72, 70], "D major"),
+        ("HP", [66, 73, 71], "A mixolydian"),
+        ("G clef=treble-8", [54, 60, 59], "G major"),
+        ("none", [65, 72, 71], "None"),
+    ],
+)
+def test_keys(field, pitches, key):
+    (melody,) = tune("FcB", f"K:{field}")
+    assert (melody.pitches.tolist(), str(melody.key)) == (pitches, key)
+
+
+def test_the_unit_length_follows_the_metre():
+    assert [tune("C", f"M:{m}\nK:C")[0].durations[0] for m in ("2/4", "C|")] == [0.25, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("music", "played"),
+    [
+        ("|:C|D:|E:|F|", "CDCDEEF"),
+        ("C|:D::E:|", "CDDEE"),
+        ("C||D:|", "CDD"),
+        ("|:C||D:|", "CDCD"),
+        ("|:C::|", "CCC"),
+        ("C|1D:|2E|F|1G:|2A|]", "CDCEFGFA"),
+        ("|:C|[1,2 D:|[3 E||", "CDCDCE"),
+        ("|:C|1D:|E|", "CDCE"),
+    ],
+)
+def test_repeats(music, played):
+    assert "".join(tune(music, "M:1/4\nL:1/4\nK:C", repeats="unfold")[0].spelling) == played
+    assert "".join(tune(music)[0].spelling) == "".join(filter(str.isalpha, music))
+
+
+def test_voices():
+    header = 'L:1/4\nV:hi name="Flute"\nV:lo name="Cello"\nK:G'
+    music = "[V:lo] F,2|\n[V:hi] f g|\n[V:lo] G,2|"
+    assert notes(tune(music, header)[0]) == [(78, 0), (79, 1)]
+    assert notes(tune(music, header, part="cello")[0]) == [(54, 0), (55, 2)]
+    with pytest.raises(ms.MelsimError, match=r"no part 3.*'1 Flute', '2 Cello'"):
+        tune(music, header, part=3)
+
+
+def test_a_broken_tune_is_a_notice_and_the_rest_load():
+    text = 'L:1/4\n\nX:1\nT:M\\"adchen &amp; Co\nK:C\nCD#|\n\nX:2\nK:Q\nC|\n\nX:7\nK:C\nE|'
+    tunes = read("book.abc", text)
+    assert (tunes.ids, tunes[0].title) == (["book-1", "book-7"], "Mädchen & Co")
+    assert tunes[1].durations[0] == 1
+    assert tunes.notices[["place", "id", "kind"]].values.tolist() == [
+        ["line 6", "book-1", "dropped"],
+        ["line 9", "book-2", "skipped"],
+    ]
+
+
+def test_a_bar_that_does_not_add_up_is_told():
+    assert tune("G|C4|D3:|G|E4|").notices.empty
+    assert tune("C4|\nD3|E4|F4|").notices.place.tolist() == ["line 6"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("C4 Eb4, r F#5", [(60, 0), (63, 1), (78, 3)]),
+        ("C D Bb", [(60, 0), (62, 1), (70, 2)]),
+        ("60 62", [(60, 0), (62, 1)]),
+        ("C4 D4|", [(60, 0), (62, 2)]),
+        ("G2 A B c", [(67, 0), (69, 1), (71, 1.5), (72, 2)]),
+        ("G|c3|d3|e3|", [(67, 1), (72, 1.5), (74, 3), (76, 4.5)]),
+    ],
+)
+def test_typed_music(text, expected):
+    (melody,) = ms.reading.parse(text, id="mine")
+    assert (melody.id, notes(melody), melody.key) == ("mine", expected, None)
+
+
+def test_typed_text_that_is_doubtful_or_empty():
+    assert "add a barline" in said(ms.reading.parse("C2 D2"))
+    for text in ("", "this is not music"):
+        with pytest.raises(ms.MelsimError, match="No pitched notes"):
+            ms.reading.parse(text)
+
+
+@pytest.mark.parametrize("name", ["oneill", "ryan", "aird", "essen"])
+def test_a_sample_of_the_corpus_agrees_with_abc2midi(name):
+    check = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "check_abc.py"))
+    sample = itertools.islice(check["tunes_of"](name), 3, 1000, 20)
+    assert [check["compare"](lines) for _, lines in sample] == [("agree", "")] * 50

@@ -1,0 +1,76 @@
+"""MIDI: which notes are the melody, and what rhythm they spell."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from music_files import midi, midi_key, midi_metre, midi_name, notes, read, said
+
+from melsim_core.reading.quantising import quantise
+
+
+def line(pitches, start=0, channel=0):
+    return [(start + 480 * k, 480, pitch, channel) for k, pitch in enumerate(pitches)]
+
+
+def test_the_melody_is_the_named_track_or_else_the_top_single_line():
+    chords, tune = line([64, 65]) + line([67, 69]) + line([72, 74]), line([67, 69], channel=1)
+    data = midi(line([36, 38], channel=9), chords, tune, line([40, 41], channel=2))
+    assert read("a.mid", data)[0].pitches.tolist() == [67, 69]
+    assert read("a.mid", data, part=1)[0].pitches.tolist() == [72, 74]
+    named = midi(tune, [midi_name("Lead vocal"), *line([55, 57])])
+    assert read("a.mid", named)[0].pitches.tolist() == [55, 57]
+
+
+def test_a_change_of_instrument_loses_no_notes():
+    changes = [(480, b"\xc0\x05"), (960, b"\xc0\x00")]
+    assert read("a.mid", midi(line([60, 62, 64]) + changes))[0].pitches.tolist() == [60, 62, 64]
+
+
+def test_a_rolled_chord_and_an_inner_voice_leave_the_top_line():
+    played = [(0, 900, 60), (14, 900, 64), (25, 930, 72), (480, 400, 55), (965, 450, 71)]
+    assert notes(read("a.mid", midi(played))[0]) == [(72, 0), (71, 2)]
+
+
+def test_an_upbeat_with_its_own_time_signature():
+    (melody,) = read("a.mid", midi([midi_metre(1, 4), midi_metre(3, 4, 480), *line([60, 62])]))
+    assert (notes(melody), melody.metre) == ([(60, 2), (62, 3)], (3, 4))
+
+
+def test_a_default_key_is_not_believed():
+    tunes = read("a.mid", midi([midi_key(0), *line([64, 66, 68, 71, 64])]))
+    assert (tunes[0].key, tunes[0].metre) == (None, None)
+    assert "does not fit" in said(tunes)
+    assert str(read("a.mid", midi([midi_key(0), *line([60, 64, 67, 60])]))[0].key) == "C major"
+
+
+@pytest.mark.parametrize("division", [96, 256, 480, 1024])
+@pytest.mark.parametrize("count", [3, 5, 6, 7, 8, 12, 16])
+def test_written_tuplets_are_exact(division, count):
+    onsets = [0, *(1 + k / count for k in range(count)), 2, 2.75, 3]
+    ticks = [round(onset * division) for onset in [*onsets, 4]]
+    played = [(a, b - a, 60 + k) for k, (a, b) in enumerate(pairwise(ticks))]
+    assert read("a.mid", midi(played, division=division))[0].onsets == pytest.approx(onsets)
+
+
+def test_a_performance_with_triplets_and_semiquavers_is_recovered():
+    rng = np.random.default_rng(0)
+    beats = [[1], [0.5, 0.5], [0.75, 0.25], [1 / 3] * 3, [0.25] * 4]
+    values = np.concatenate([beats[k] for k in rng.integers(0, 5, 60)])
+    onsets = 1 + values.cumsum() - values
+    ticks = np.rint(480 * (onsets + rng.uniform(-0.035, 0.035, len(values)))).astype(int).tolist()
+    held = np.rint(480 * values * rng.uniform(0.85, 1.2, len(values))).astype(int).tolist()
+    tunes = read("a.mid", midi([(t, held[k], 80 - k % 12) for k, t in enumerate(ticks)]))
+    assert tunes[0].onsets == pytest.approx(onsets)
+    assert tunes[0].durations[:-1] == pytest.approx(values[:-1])
+    assert set(tunes.notices.kind) == {"rounded"}
+
+
+@given(st.lists(st.integers(0, 2000), min_size=1, max_size=30, unique=True))
+def test_quantising_never_merges_notes_or_moves_them_far(ticks):
+    onsets = [tick / 480 for tick in sorted(ticks)]
+    placed = quantise(onsets, 1.01 / 480)
+    assert (np.diff(placed) > 0).all()
+    assert np.abs(np.subtract(placed, onsets)).max() <= 0.11 + len(ticks) / 64

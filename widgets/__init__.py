@@ -53,6 +53,6 @@ def _show_warning(message: Any, category: type[Warning], *place: Any, **more: An
         _show_other_warning(message, category, *place, **more)
 
 
-if "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+if "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
     _show_other_warning = warnings.showwarning
     warnings.showwarning = _show_warning  # type: ignore[assignment]

@@ -79,12 +79,8 @@ class Compression(Measure):
         chosen = settings(escape, order, exclusion, update_exclusion)
         self._model = Model(system, chosen, pool_of(pooled + known), system.notes(known), False)
         self.viewpoints = system.labels
-        self._arguments: tuple[Any, ...] = system.links, distance, order, pooled
-        self._options: dict[str, Any] = {
-            "escape": escape,
-            "exclusion": exclusion,
-            "update_exclusion": update_exclusion,
-        }
+        options = {"escape": escape, "exclusion": exclusion, "update_exclusion": update_exclusion}
+        self._arguments: tuple[Any, Any] = (system.links, distance, order, pooled), options
         self.distance, self.order = one_of("distance", distance, DISTANCES), order
         self.symmetric = self.distance in ("D3", "NCD")
         self.invariances = frozenset({"delay"}).intersection(*(p.invariances for p in system.parts))
@@ -105,7 +101,8 @@ class Compression(Measure):
 
     def knowing(self, prior: Melodies | None) -> "Compression":
         """The same measure with another prior corpus."""
-        return Compression(*self._arguments, **self._options | {"prior": prior})
+        arguments, options = self._arguments
+        return Compression(*arguments, prior=prior, **options)
 
     def prepare(self, melodies: Sequence[Melody]) -> Notes:
         return self._model.system.notes(melodies)

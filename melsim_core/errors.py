@@ -10,6 +10,10 @@ from typing import Any, NamedTuple
 class MelsimError(ValueError):
     """A mistake that the user can put right; the message says how."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return [str(self)]
+
 
 class UnknownName(MelsimError, KeyError):
     """A name that a mapping does not hold."""

@@ -102,5 +102,6 @@ def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> li
 
 def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Iterate, with a progress bar in a terminal or notebook once two seconds have passed."""
-    disable = False if "ipykernel" in sys.modules else None  # None hides it from pipes and logs
-    return tqdm(items, what, total, leave=False, mininterval=0.5, disable=disable, delay=2)
+    # Notebooks colour standard error red. Elsewhere, `disable=None` spares pipes and logs the bar.
+    file, disable = (sys.stdout, False) if "ipykernel" in sys.modules else (sys.stderr, None)
+    return tqdm(items, what, total, False, file, mininterval=0.5, disable=disable, delay=2)

@@ -55,4 +55,4 @@ def _show_warning(message: Any, category: type[Warning], *place: Any, **more: An
 
 if "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
     _show_other_warning = warnings.showwarning
-    warnings.showwarning = _show_warning  # type: ignore[assignment]
+    warnings.showwarning = _show_warning

@@ -1,6 +1,7 @@
 """Views in a static page, and the first lesson in JupyterLab."""
 
 import altair as alt
+import nbformat
 import pandas as pd
 import pytest
 from PIL import Image
@@ -116,4 +117,35 @@ def test_the_first_lesson(lab, tmp_path):
     order = clustered(tunes, measure="d3").index
     titles = [tunes[order[0]].title, tunes[order[2]].title]
     expect(collection.locator(".melsim-heading strong")).to_have_text(titles)
+    assert not notebook.problems()
+
+
+LIVE_PANEL = """
+import melsim_widgets as mw
+
+class Bars(mw.Panel):
+    def draw(self, bar):
+        rows = [{"name": "a", "size": 1}, {"name": "b", "size": 2}]
+        encoding = {"y": {"field": "name"}, "x": {"field": "size", "type": "quantitative"}}
+        spec = {"data": {"values": rows}, "mark": "bar", "encoding": encoding}
+        bars = mw.chart(spec, click="bar", fields=["name", "size"])
+        for stage in ("rough", "finer", "finest"):
+            yield mw.Result([mw.headline(stage, bar), mw.figure("Bars", mw.simulated("-"), bars)])
+
+Bars(bar=mw.controls.State())
+"""
+
+
+def test_a_click_on_a_chart_starts_a_preview_that_refines_itself(lab):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(LIVE_PANEL)]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=kernel), lab.folder / "bars.ipynb"
+    )
+    notebook = lab.open("bars.ipynb")
+    notebook.run_all()
+    panel = notebook.panel(0)
+    with notebook.redrawing(panel):
+        panel.locator(".mark-rect path").nth(1).click()
+    assert panel.locator(".melsim-headline").text_content() == "finest('b', 2)"
     assert not notebook.problems()

@@ -12,7 +12,7 @@ from strategies import melodies, random_melodies
 import melsim_core as ms
 import melsim_widgets as mw
 from melsim_core import interpretation
-from melsim_widgets.views.colours import BLUE, GREY, ORANGE, RED
+from melsim_widgets.views.colours import BLUE, COSTS, GREY, ORANGE
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_a_note_shows_where_its_prediction_came_from():
     panel = mw.Surprise([x, y], viewpoints=["pitch"], order=2, note=3)
     assert marks(panel.static()) == [
         {1: GREY, 2: GREY, 3: ORANGE},
-        {0: GREY, 1: GREY, 2: BLUE, 4: GREY, 5: GREY, 6: RED},
+        {0: GREY, 1: GREY, 2: BLUE, 4: GREY, 5: GREY, 6: COSTS[-1]},
     ]
     panel.press("x note", 3)
     assert marks(panel.static()) == [{}, {}]
@@ -59,6 +59,19 @@ def test_any_note_opens_even_in_a_one_note_tune(viewpoint, tunes):
     for side, note in [("x note", 0), ("y note", 0), ("y note", 5)]:
         panel.press(side, note)
         assert f"Note {note + 1} of" in panel.figures[1].title
+
+
+def test_every_page_of_a_long_tune_can_be_reached():
+    panel = mw.Surprise(random_melodies(2, notes=450))
+    assert 'data-click="page" data-value="400"' in panel.static()
+    panel.press("page", 400)
+    assert panel.static().count("notes 401 to 450 of 450") == 2
+
+
+def test_a_report_opens_the_most_surprising_note(tunes, monkeypatch):
+    monkeypatch.setenv(mw.page.STATIC, "1")
+    panel = mw.Surprise(tunes)
+    assert f"costs {panel.table['bits'].max():.2f} bits" in panel.figures[1].title
 
 
 def test_no_viewpoints_is_a_message(tunes):

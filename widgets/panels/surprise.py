@@ -11,11 +11,12 @@ from melsim_core import interpretation
 from melsim_core.collection import Melodies
 
 from .. import controls
+from ..page import is_static
 from ..panel import Result
 from ..views.base import View
-from ..views.colours import BLUE, GREY, ORANGE, RED
+from ..views.colours import COSTS, GREY, ORANGE
 from ..views.figures import figure, real
-from ..views.notation import note_names
+from ..views.notation import note_names, page_links
 from ..views.surprise import cost_key, cost_notation, note_prediction, standing_scale
 from ..views.text import headline, hint, strong, table, text, viewpoint_words
 from .two_tunes import TwoTunes
@@ -61,6 +62,7 @@ class Surprise(TwoTunes):
             order=controls.order(order),
             note=controls.State(),  # (the tune's id, the note's index)
             traced=controls.State(),  # the viewpoint whose sources are marked
+            page=controls.State(0),  # the first note shown of a long tune
         )
         if note is not None:
             self.clicked("x note", note)
@@ -69,6 +71,8 @@ class Surprise(TwoTunes):
         if name in ("x note", "y note"):
             chosen = (self.values[name[0]], value)
             self.set(note=None if chosen == self.values["note"] else chosen, traced=None)
+        elif name == "page":
+            self.set(page=value, note=None)
         else:
             super().clicked(name, value)
 
@@ -81,6 +85,7 @@ class Surprise(TwoTunes):
         order: int | None,
         note: tuple[str, int] | None,
         traced: str | None,
+        page: int,
     ) -> Result:
         if not viewpoints:
             raise ms.MelsimError("Switch on at least one viewpoint.")
@@ -92,8 +97,10 @@ class Surprise(TwoTunes):
             f"model = ms.Compression({list(viewpoints)}, distance={distance!r}, order={order})\n"
             "print(model(x, y))\n"
         )
-        options: list[dict[str, Any]] = [{"click": "x note"}, {"click": "y note"}]
+        options: list[dict[str, Any]] = [{"click": f"{side} note", "around": page} for side in "xy"]
         details: list[View] = [hint("Click a note to hear it, and to see what was expected there.")]
+        if note is None and is_static():  # a report cannot be clicked, so it opens one itself
+            note = x, int(costs[0]["bits"].argmax())
         if note and note[0] in (x, y):
             side, k = (x, y).index(note[0]), note[1]
             a, b = pair[side], pair[1 - side]
@@ -115,7 +122,9 @@ class Surprise(TwoTunes):
         ]
         verdict, scale = self._standing(model, *pair)
         title = f"What each note costs: {model.name}"
-        views = [verdict, figure(title, self.source(x, y), *staves, cost_key()), *details, scale]
+        pages = page_links(max(map(len, pair)), "page")
+        main = figure(title, self.source(x, y), pages, *staves, cost_key())
+        views = [verdict, main, *details, scale]
         return Result(views, costs[0], code + "model.explain(x, y)")
 
     def _standing(self, model: ms.Compression, x: ms.Melody, y: ms.Melody) -> tuple[View, View]:
@@ -172,7 +181,7 @@ class Surprise(TwoTunes):
         length = max(places["context"], default=0)
         marks = dict.fromkeys(range(note - length, note), GREY) | {note: ORANGE}
         other = {k: GREY for end in places["note"] for k in range(end - length, end)}
-        other |= {k: BLUE if same else RED for k, same in places[["note", "agrees"]].values}
+        other |= {k: COSTS[0 if same else -1] for k, same in places[["note", "agrees"]].values}
         words = viewpoint_words(str(traced))
         story = (
             f"Grey bands mark the context that the {words} viewpoint matched in both tunes. What "

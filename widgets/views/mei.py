@@ -17,6 +17,7 @@ from .rhythm import Group, Symbol, beat_length, note_spans, written_bars
 _ACCIDENTALS = {-3: "tf", -2: "ff", -1: "f", 0: "n", 1: "s", 2: "x", 3: "ts"}
 
 
+@functools.cache
 def _spelt(pitch: int, name: str) -> tuple[str, int, int]:
     """A pitch's letter, its sharps (flats are negative) and its written octave."""
     sharps, place = divmod(fifths_of(name) + 1, 7)

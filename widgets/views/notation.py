@@ -14,6 +14,7 @@ from .colours import BLUE, GREY, INK
 from .engraving import Engraving, engrave
 from .figures import svg_paragraph
 from .mei import pitch_name, spelling_of
+from .text import hint
 
 MOST_NOTES = 400
 WIDTH = 960
@@ -155,15 +156,21 @@ def notation(
         height = max(height, max(floors.values()) + _BAR_HEIGHT + 4)
 
     def svg() -> str:
-        caption = svg_paragraph(
-            f"{title} ({remark})" if remark else title, engraving.width + 99, 13
-        )
+        caption = svg_paragraph(f"{title}: {remark}" if remark else title, engraving.width + 99, 13)
         return svg_joined([caption, svg_document(music, engraving.width, height)], gap=0)
 
     staves = svg_document(music + _voice(0, boxes), engraving.width, height)
     html = _heading(0, title, remark)
     html += f'<div class="melsim-{"page" if width else "line"}">{staves}</div>'
     return View(component("score", html, [playable(part, crotchet)]), svg)
+
+
+def page_links(notes: int, click: str) -> View | None:
+    """For a melody too long to show at once, links that set `click` to each page's first note."""
+    if notes <= MOST_NOTES:
+        return None
+    links = (f"<a{on_click(click, k)}><u>{k + 1:,}</u></a>" for k in range(0, notes, MOST_NOTES))
+    return hint("Show from note: ", View(" · ".join(links)))
 
 
 def incipit(melody: Melody, notes: int = 14) -> View:
@@ -196,7 +203,8 @@ def alignment(
     drop = top.height + gap
     lines = ""
     for link in links:
-        i, j, strength, colour = [*link] + [1.0, BLUE][len(link) - 2 :]
+        i, j, *style = link
+        strength, colour = style[0] if style else 1.0, style[1] if len(style) > 1 else BLUE
         if i < len(above) and j < len(below):
             a, b = top.places[int(i)], bottom.places[int(j)]
             start, end = max(a.bottom, a.y) + 7, drop + min(b.top, b.y) - 7

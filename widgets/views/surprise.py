@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from melsim_core.interpretation import Standing
 from melsim_core.keys import Key
@@ -22,11 +23,16 @@ _COSTLY = 8  # bits: the top of the colour scale, fixed so that settings can be 
 _MOST_BARS = 24
 
 
+def cost_colours(bits: ArrayLike) -> list[str]:
+    """A colour for each cost, as in `cost_key`."""
+    return shades(bits, 0, _COSTLY)
+
+
 def cost_notation(melody: Melody, bits: pd.Series, **options: Any) -> View:
     """`notation` with each note's cost as its colour, and as a bar beneath it."""
     return notation(
         melody,
-        colours=shades(bits, 0, _COSTLY),
+        colours=cost_colours(bits),
         bars=bits / _COSTLY,
         tooltips=[f"{cost:.2f} bits" for cost in bits],
         **options,
@@ -36,7 +42,7 @@ def cost_notation(melody: Melody, bits: pd.Series, **options: Any) -> View:
 def cost_key() -> View:
     """The key to `cost_notation`."""
     body = svg_text("expected: 0 bits", 96, 14, 'text-anchor="end"')
-    for bits, colour in enumerate(shades(range(_COSTLY + 1), 0, _COSTLY)):
+    for bits, colour in enumerate(cost_colours(range(_COSTLY + 1))):
         size = 1 + 15 * bits / _COSTLY
         box = f'x="{104 + 12 * bits}" y="{16 - size:.1f}" width="8" height="{size:.1f}"'
         body += f'<rect {box} fill="{colour}"/>'

@@ -102,6 +102,13 @@ class Finder:
                 "sheet with the columns pair, first and second. Delete whatever is not a rating "
                 "or has no melodies."
             )
+        claimed: dict[str, str] = {}
+        for label, ids in stems.items():
+            if _words(other := claimed.setdefault(ids[0], label)) != _words(label):
+                raise MelsimError(
+                    f"{self.source}: {other!r} and {label!r} both fit {listing(ids)}. Delete one, "
+                    "or give both the same name if the pair was repeated."
+                )
         if stems:
             label, (first, second) = next(iter(stems.items()))
             notify(

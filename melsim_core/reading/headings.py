@@ -10,11 +10,11 @@ def _sides(letter: str, number: int) -> list[str]:
 
 FIRST = (
     *("first", "first melody", "first tune", "first id", *_sides("a", 1), "standard", "reference"),
-    *("original", "plaintiff", "complaining work", "left"),
+    *("original", "plaintiff", "complaining work", "left", "query", "target"),
 )
 SECOND = (
     *("second", "second melody", "second tune", "second id", *_sides("b", 2), "variant"),
-    *("variante", "comparison", "variation", "defendant", "defending work", "right"),
+    *("variante", "comparison", "variation", "defendant", "defending work", "right", "candidate"),
 )
 THIRD = ("third", "third melody", "third tune", "third id", *_sides("c", 3))
 RATER = (

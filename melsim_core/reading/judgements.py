@@ -1,5 +1,6 @@
 """Tables of judgements. Their columns tell which kind they hold."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import pandas as pd
 from ..errors import listing, notify
 from . import headings as h
 from .files import open_file
-from .rating_tables import names_in, ratings_in, split_workbook
+from .rating_tables import check_scale, names_in, rating_columns, ratings_in, split_workbook
 from .tables import MISSING, Row, Table, TableLike, plain, read_table
 
 _EXPECTED = (
@@ -54,23 +55,30 @@ def read_judgements(
     elif has(h.QUERY, h.FIRST, h.SECOND):
         kind, frame = "Preferences", _choices(table, options, h.CHOICE)
         frame["query"] = names_in(table, table.require(*h.QUERY))
-    elif has(h.QUERY, h.CANDIDATE, h.GROUP):
+    elif has(h.CANDIDATE, h.RATER, ["rank"]) and table.find(*h.RATING) is None:
+        raise table.error(
+            "these are judges' own rankings. Read them with ms.read_rankings, and make groups of "
+            "them with ms.evaluation.typke_groups."
+        )
+    elif has(h.QUERY, h.CANDIDATE, h.GROUP) and table.find(*h.RATING) is None:
         kind, frame = "Groups", _groups(table)
     elif has(h.ID, h.FAMILY) and not has(h.FIRST, h.SECOND) and not _is_wide(table):
         kind, frame = "Families", _families(table)
     else:
         kind, frame = "Ratings", ratings_in(table, key)
+        check_scale(table, frame["rating"])
     return Judgements(kind, frame, table.name)
 
 
 def _is_wide(table: Table) -> bool:
-    """Whether a "group" is more likely the raters' than the melodies'."""
-    return table.find(*h.FAMILY[:2]) is None and len(table.header) > 5
+    """Whether a "group" or "class" is more likely the raters' than the melodies'."""
+    return table.find("family", "tune family") is None and len(rating_columns(table, [])) > 2
 
 
 def _qrel(name: str, text: str) -> Table:
     """Lines of a label, query, candidate and group, with no header."""
-    rows = [Row(k, line.split()) for k, line in enumerate(text.splitlines(), 1) if line.strip()]
+    lines = enumerate(map(str.strip, text.splitlines()), 1)
+    rows = [Row(k, re.split(r"\s*\t\s*" if "\t" in s else r"\s+", s)) for k, s in lines if s]
     table = Table(name, ["label", "query", "candidate", "group"], rows)
     for row in rows:
         if len(row.cells) != 4:

@@ -56,7 +56,23 @@ def ratings_in(table: Table, key: Table | None) -> pd.DataFrame:
     return frame if key is None else _named_by(key, frame)
 
 
-def _rating_columns(table: Table, used: list[int | None]) -> list[int]:
+def check_scale(table: Table, ratings: pd.Series) -> None:
+    """Refuse a value such as 99 or 77 among ratings on a short scale of whole numbers."""
+    given = ratings.dropna()
+    low, high = given.quantile([0.2, 0.8], interpolation="nearest")
+    strays = given[(given > high + 15) | (given < low - 8)]
+    rest = given[~given.isin(strays)]
+    if 0 < strays.nunique() <= 2 and (given % 1 == 0).all() and rest.between(-5, 10).all():
+        text = f"{strays.iloc[0]:g}"
+        rows = (row for row in table.rows if strays.iloc[0] in map(parse_number, row.cells[1:]))
+        raise table.error(
+            f"the rating {text} is far off the scale of the others. Correct it, or empty the cell "
+            "if it stands for a missing answer.",
+            next(rows, None),
+        )
+
+
+def rating_columns(table: Table, used: list[int | None]) -> list[int]:
     """The columns that hold mostly numbers, less those known to be something else."""
     found = []
     for column, heading in enumerate(table.header):
@@ -88,7 +104,7 @@ def _by_pair(
     frame = pd.DataFrame({name: names_in(table, column) for name, column in naming.items()})
     used = [*naming.values(), rating]
     if rater is None:
-        columns = _rating_columns(table, used)
+        columns = rating_columns(table, used)
         if rating is None or _is_mean_of(table, rating, columns):
             values = _values(table, columns, used)
             frame = frame.loc[frame.index.repeat(len(columns))].assign(rating=values.ravel())
@@ -130,7 +146,7 @@ def _by_rater(table: Table, rater: int | None) -> pd.DataFrame:
             notify(f"{table.name}: {names} is a summary and not a rater, so was left out.")
             table = dataclasses.replace(table, rows=[r for r in table.rows if r not in summaries])
     raters = [f"line {row.line}" for row in table.rows] if rater is None else names_in(table, rater)
-    columns = _rating_columns(table, [rater])
+    columns = rating_columns(table, [rater])
     values = _values(table, columns if len(columns) > 1 else [], [rater])
     return pd.DataFrame(
         {

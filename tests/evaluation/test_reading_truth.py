@@ -50,6 +50,8 @@ LAYOUTS = {
         .rename(columns={"first": "case"})
     ),
     "headers name pairs": lambda: wide("case1a vs case1b", "case2a-case2b", "case10a_case10b"),
+    "query and candidate": lambda: LONG.rename(columns={"first": "query", "second": "candidate"}),
+    "id and group": lambda: wide(1, 2, 10).rename_axis("id").assign(group=["x", "y"]),
     "stems": lambda: workbook(data=wide("case01", "Case 2", "case10")),
     "numbers": lambda: text(wide(1, 2, 10).to_csv()),
     "asides": lambda: wide(1, 2, 10).assign(Age=[20, 30], Group=[1, 2], Comment=["fun", ""]),
@@ -113,6 +115,9 @@ def test_the_columns_tell_the_kind(content, kind, rows):
         ("rater,case1,case3\n1,1,2", "which two melodies are meant by 'case3'"),
         ("rater,case1,case2\n1,1,2\n2,1,3\n3,x,2", "line 4: column 'case1' has 'x'"),
         ("rater,case1,case2,case10\n1,1,2,3\n2,x,2,3", "line 3: column 'case1' has 'x'"),
+        ("rater,notes1,words1\n1,1,2", "'notes1' and 'words1' both fit 'case1a', 'case1b'"),
+        ("rater,case1,case2\n1,1,2\n2,3,99\n3,7,5", "line 3: the rating 99 is far off"),
+        ("query,judge,candidate,rank\nq,1,x,1", "judges' own rankings"),
         ("colour,shape\nred,round", "found no judgements under the headings 'colour', 'shape'"),
         ("id,family\ncase1a,x\ncase1a,y", "'case1a' has two families"),
         ("query,first,second,choice\nq,x,y,z", "line 2: the answer 'z'"),

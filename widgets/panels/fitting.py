@@ -159,7 +159,7 @@ class Rivals(RatedPairs):
         plot, melodies = self.scatter(x, "Log distance" if measure.logged else "Distance", opened)
         best, meanings = scores.iloc[0], self._measures.items()
         interval = f"{signed(best['pearson_low'])} to {signed(best['pearson_high'])}"
-        ranking = estimates(rows.sort_values("value", kind="stable"), axis, click="chosen")
+        ranking = estimates(rows, axis, click="chosen")
         views = [
             headline(
                 f"Of {len(scores)} measures, {best.name} fits best: r = ",

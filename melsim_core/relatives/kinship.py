@@ -19,6 +19,7 @@ from .nearest import long_enough
 
 NEIGHBOURS = 25
 _CROWD = 48  # tunes that show what a usual distance is
+_COPY = 6  # an exact copy has at least this strength, however widely strangers are spread
 _FEW = 20
 
 Links = dict[str, dict[str, float]]
@@ -113,31 +114,36 @@ class Kinship:
     def places(self, ids: Sequence[str]) -> pd.DataFrame:
         """A map of these tunes, ``x`` and ``y``, on which strong links are short.
 
-        It is a scaling in which short distances count most (Kamada & Kawai 1989), so only
-        nearness means anything.
+        Links pull like springs, and all points push each other, so only nearness means anything.
         """
         strengths = np.array([[self.links[a].get(b, 0.0) for b in ids] for a in ids])
-        wanted = 0.1 + 0.9 / (1 + (strengths / 2) ** 3)
-        weights = (1 - np.eye(len(ids))) / wanted**3
-        points = np.exp(2j * np.pi * np.arange(len(ids)) / len(ids))
-        for _ in range(150 if len(ids) > 1 else 0):
+        pull = 1 - 1 / (1 + (strengths / chance_strength(len(self.tunes))) ** 4)
+        load = np.sqrt(np.maximum(pull.sum(axis=1), 1))  # so that a large family has room
+        pull /= np.outer(load, load)
+        turns = np.arange(len(ids))
+        points = np.sqrt(turns) * np.exp(2.4j * turns)  # a spiral, as complex numbers
+        for step in np.geomspace(2, 0.02, 300):
             apart = points[:, None] - points
-            proposed = points + wanted * apart / (np.abs(apart) + 1e-12)
-            points = 0.2 * points + 0.8 * (weights * proposed).sum(axis=1) / weights.sum(axis=1)
+            push = 1 / (apart.real**2 + apart.imag**2 + 1e-6)
+            force = ((push - 5 * pull) * apart).sum(axis=1) - 0.5 * points
+            points = points + step * force / np.maximum(np.abs(force), 1)
         return pd.DataFrame({"x": points.real, "y": points.imag}, pd.Index(ids, name="id"))
 
 
-def _usual(distances: Floats) -> tuple[Floats, Floats]:
-    """The centre and spread of each row, which a few relatives do not disturb."""
+def _usual(tunes: Collection, measure: Measure) -> tuple[Floats, Floats]:
+    """The centre and spread of each tune's distances, which a few relatives do not disturb."""
+    distances = pairwise(tunes, evenly(tunes, _CROWD), measure=measure).to_numpy()
     centre = np.median(distances, axis=1)
     spread = 1.4826 * np.median(np.abs(distances - centre[:, None]), axis=1)
-    return centre, np.maximum(spread, np.median(spread) / 2 or distances.std() or 1)
+    spread = np.maximum(spread, np.median(spread) / 2 or distances.std() or 1)
+    to_itself = centre - measure.pairs(tunes, tunes)
+    return centre, np.where(to_itself > 1e-9, np.minimum(spread, to_itself / _COPY), spread)
 
 
 def _strengths(tunes: Collection, measure: Measure) -> Iterator[tuple[str, str, float]]:
     """The links of any strength above 0, strongest first."""
     near = neighbours(tunes, k=min(NEIGHBOURS, len(tunes) - 1), measure=measure)
-    centre, spread = _usual(pairwise(tunes, evenly(tunes, _CROWD), measure=measure).to_numpy())
+    centre, spread = _usual(tunes, measure)
     ids = pd.Index(tunes.ids)
     i, j = ids.get_indexer(near["id"]), ids.get_indexer(near["neighbour"])
     there = back = near["distance"].to_numpy()

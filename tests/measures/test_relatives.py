@@ -39,6 +39,14 @@ def test_planted_families_are_found_in_any_order(measure):
     assert found.equals(relatives.Kinship(PLANTED[::-1], measure=measure).families(5))
 
 
+@pytest.mark.parametrize("measure", [None, "d3_relative", "features", "jaccard"])
+def test_exact_copies_always_share_a_family(measure):
+    tunes = ms.datasets.load("examples")[::2]
+    copies = [tune.replace(id=f"{tune.id} again") for tune in tunes]
+    found = relatives.Kinship(tunes + copies, measure=measure).families().set_index("id")["family"]
+    assert all(found[id] == found[f"{id} again"] for id in tunes.ids)
+
+
 def test_the_tree_is_scipys_average_linkage(kinship):
     ids = PLANTED.ids
     strengths = np.array([[kinship.links[a].get(b, 0) for b in ids] for a in ids])

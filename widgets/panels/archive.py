@@ -18,6 +18,13 @@ from ..views.text import folded, headline, hint, strong, table, text
 _WIDEST = 40  # per cent
 
 
+def _aligner(kind: str) -> ms.Measure:
+    """A measure that can see what is different about this kind of duplicate."""
+    if kind.endswith("rhythm"):
+        return ms.measures.EditDistance(("interval", "ioi"))
+    return ms.measures.TransposedEditDistance()
+
+
 class WhatWasRead(Panel):
     """How many tunes were read, which were not and why, and what was chosen on the way."""
 
@@ -87,6 +94,6 @@ class Duplicates(Panel):
             text(f"Of those: {kinds}."),
             figure("Duplicates, closest first", source_of(self.tunes), listed),
             hint("Click a row to see where the two differ."),
-            why_alike(x, y, ms.measures.TransposedEditDistance()),
+            why_alike(x, y, _aligner(rows["kind"][opened])),
         ]
         return Result(views, copies, code)

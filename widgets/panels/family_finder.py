@@ -42,10 +42,11 @@ class FamilyFinder(Panel):
         self._kinships: dict[ms.Measure, Kinship] = {}
         self._layout = functools.lru_cache(64)(self._laid_out)
         least = chance_strength(len(self.tunes)) if least is None else least
+        by_title = {title: id for id, title in self._titles.items()}
         super().__init__(
             measure=controls.measure(value=measure),
             least=controls.slider("Least strength", float(least), 1.0, 12.0, 0.25),
-            tune=controls.melody("Tune", self.tunes),
+            tune=controls.choice("Tune", {"one of the largest family": None} | by_title),
             opened=controls.State(),
         )
 
@@ -53,7 +54,9 @@ class FamilyFinder(Panel):
     def _laid_out(kinship: Kinship, ids: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
         return kinship.joined_at(ids), kinship.places(ids)
 
-    def draw(self, measure: str, least: float, tune: str, opened: str | None) -> Iterator[Result]:
+    def draw(
+        self, measure: str, least: float, tune: str | None, opened: str | None
+    ) -> Iterator[Result]:
         chosen = ms.MEASURES[measure]
         if chosen not in self._kinships:
             yield Result([message(f"Comparing {len(self.tunes):,} tunes by {chosen.name}…")])
@@ -61,6 +64,7 @@ class FamilyFinder(Panel):
         kinship = self._kinships[chosen]
         found = kinship.families(least)
         families = found.set_index("id")["family"]
+        tune = tune or str(families.index[0])
         is_whole = len(self.tunes) <= _WHOLE
         ids = self.tunes.ids if is_whole else kinship.around(tune, _PART)
         joined_at, places = self._layout(kinship, tuple(ids))

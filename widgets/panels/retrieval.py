@@ -97,7 +97,7 @@ class SearchScores(Panel):
         self,
         judged: ms.Collection,
         truth: ms.Families | ms.Groups,
-        rivals: Sequence[str] = ("d3", "edit_interval", "gotoh", "opti3", "features"),
+        rivals: Sequence[str] = ("d3", "edit_interval", "edit_transposed", "opti3", "features"),
     ) -> None:
         self.tunes, self.truth = judged, truth.matched(judged)
         self._observed: dict[ms.Measure, Floats] = {}

@@ -1,6 +1,8 @@
 """Families of tunes as a list, a tree and a map."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -34,14 +36,15 @@ def _number(family: object) -> int | None:
     return int(family.split()[-1]) if isinstance(family, str) else None
 
 
-def _colour(family: object) -> str:
-    number = _number(family)
-    return GREY if number is None else _COLOURS[(number - 1) % len(_COLOURS)]
+def _palette(families: pd.Series) -> dict[object, str]:
+    """A colour for each of the families shown, and grey for none."""
+    names = sorted(families.dropna().unique(), key=lambda name: (len(name), name))
+    return defaultdict(lambda: GREY, zip(names, cycle(_COLOURS)))
 
 
-def _dot(x: float, y: float, radius: float, family: object, is_selected: bool) -> str:
+def _dot(x: float, y: float, radius: float, colour: str, is_selected: bool) -> str:
     ring = f' stroke="{INK}" stroke-width="2.5"' * is_selected
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{_colour(family)}"{ring}/>'
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}"{ring}/>'
 
 
 def family_tree(
@@ -57,6 +60,7 @@ def family_tree(
     from scipy.cluster.hierarchy import leaves_list, linkage
 
     ids, strengths = joined_at.index.tolist(), joined_at.to_numpy()
+    colours = _palette(families[ids])
     top = max(strengths.max(), least) * 1.1
     joins = linkage(top - strengths[np.triu_indices(len(ids), 1)]) if len(ids) > 1 else []
     rows = np.argsort(leaves_list(joins)) if len(joins) else [0]
@@ -75,7 +79,7 @@ def family_tree(
         bold = ' font-weight="bold"' * (id == selected)
         body += (
             f"<g{on_click(click, id)}><title>{svg_words(title)}</title>"
-            + _dot(x + 3, y, 4, families[id], id == selected)
+            + _dot(x + 3, y, 4, colours[families[id]], id == selected)
             + svg_text(
                 _number(families[id]) or "", x + 30, y + 4, 'font-size="11" text-anchor="end"'
             )
@@ -88,7 +92,7 @@ def family_tree(
         x, family = across(top - height), families[id] if families[id] == families[other] else None
         path = f"M{xa:.1f} {ya:.1f}H{x:.1f}V{yb:.1f}H{xb:.1f}"
         width = 2 if _number(family) else 1
-        lines += f'<path d="{path}" stroke="{_colour(family)}" stroke-width="{width}"/>'
+        lines += f'<path d="{path}" stroke="{colours[family]}" stroke-width="{width}"/>'
         nodes.append((x, (ya + yb) / 2, id))
     cut = f'<path d="M{across(least):.1f} {start}V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>'
     axis = svg_text("strength (standard deviations)", 2, 11) + "".join(
@@ -111,16 +115,17 @@ def family_map(
     """A point for each tune, joined to the centre of its family, which is numbered."""
     points = places - (places.max() + places.min()) / 2
     points = points * (_SIDE / 2 - _MARGIN) / (points.abs().to_numpy().max() or 1) + _SIDE / 2
+    colours = _palette(families[points.index])
     spokes = labels = dots = ""
     for family, members in points.groupby(families[points.index]):
         x, y = members.to_numpy().mean(axis=0)
         path = "".join(f"M{x:.1f} {y:.1f}L{a:.1f} {b:.1f}" for a, b in members.to_numpy())
-        spokes += f'<path d="{path}" stroke="{_colour(family)}" stroke-width="2" opacity="0.6"/>'
+        spokes += f'<path d="{path}" stroke="{colours[family]}" stroke-width="2" opacity="0.6"/>'
         labels += svg_text(_number(family), x, members["y"].min() - 9, 'text-anchor="middle"')
     for id, x, y in points.itertuples():
         dots += f"<g{on_click(click, id)}><title>{svg_words(titles[id])}</title>"
-        dots += _dot(x, y, 6, families[id], id == selected) + "</g>"
-    key = _dot(8, _SIDE + 8, 5, None, False)
+        dots += _dot(x, y, 6, colours[families[id]], id == selected) + "</g>"
+    key = _dot(8, _SIDE + 8, 5, GREY, False)
     key += svg_text(
         "no relative found. Near points are alike; the axes mean nothing.", 18, _SIDE + 12
     )

@@ -1,11 +1,15 @@
-"""A ranking as a row of cards, with the working of its scores beneath."""
+"""The MIREX metrics: their working on one ranking, and the published scores."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from melsim_core import papers
+
 from .base import View, on_click, picture, svg_text
 from .colours import BLUE, GREY, INK, ORANGE
+from .figures import Figure, figure, quoted
+from .text import table
 
 _LEFT, _CARD, _STEP = 190, 72, 82
 _GROUPS = (("very like", BLUE), ("quite like", ORANGE))
@@ -44,3 +48,10 @@ def ranked_cards(
             body += svg_text(f"{hits:.0f} of {place}", x, 130, centred)
             body += svg_text(f"{share:.2f}", x, 152, f'{centred} font-weight="bold"')
     return picture(body, _LEFT + _STEP * (len(ranking) - 0.5), 160)
+
+
+def mirex_table() -> Figure:
+    """The scores of the MIREX 2005 entries and of D3, as Pearce and Müllensiefen printed them."""
+    printed = papers.table("pearce", 8).rename(columns=str.upper)
+    scores = table(printed, formats=dict.fromkeys(printed.columns, ".2f"))
+    return figure(printed.attrs["caption"].rstrip("."), quoted(printed.attrs["source"]), scores)

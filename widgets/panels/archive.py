@@ -80,7 +80,7 @@ class Duplicates(Panel):
         if copies.empty:
             return Result([figure("Duplicates", source_of(self.tunes), finding)], copies, code)
         rows = copies.set_index("id").rename_axis(None)
-        opened = opened if opened in rows.index else str(rows.index[0])
+        opened = opened if opened and opened in rows.index else str(rows.index[0])
         shown = pd.DataFrame(
             {"tune": rows.index.map(self._titles), "repeats": rows["copy_of"].map(self._titles)}
         ).join(rows[["difference", "kind"]])

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -92,9 +93,9 @@ class FamilyFinder(Panel):
             f" {families.count():,} of the {len(families):,} tunes, by {kinship.measure.name}.",
         )
         if self.known:
-            pairs = kinship.agreement(self.known, least)
+            pairs, origin = kinship.agreement(self.known, least), PurePath(self.known.source).name
             yield text(
-                f"By {self.known.source}, {pairs['known']:,} pairs of tunes are related. These "
+                f"By {origin}, {pairs['known']:,} pairs of tunes are related. These "
                 f"families bring together {pairs['both']:,} of those pairs, and "
                 f"{pairs['found'] - pairs['both']:,} that were thought unrelated."
             )
@@ -126,7 +127,7 @@ class FamilyFinder(Panel):
         rows = pd.DataFrame(
             {"title": ids.map(self._titles), "strength": strengths, "family": families[ids]}
         )
-        opened = opened if opened in ids else str(ids[0])
+        opened = opened if opened and opened in ids else str(ids[0])
         home = families[tune] if pd.notna(families[tune]) else "no family"
         title = f"The strongest links of “{self._titles[tune]}” ({home})"
         yield figure(

@@ -57,7 +57,7 @@ class FindRelatives(Panel):
         if self._skipped:
             notify(f"Files or tunes that could not be read: {self._skipped:,}. See tunes.notices.")
         rows = found.set_index("id").assign(title=lambda table: table.index.map(self._titles))
-        opened = opened if opened in rows.index else str(rows.index[0])
+        opened = opened if opened and opened in rows.index else str(rows.index[0])
         summary = f"A usual tune of these {len(self.tunes):,} is at {usual:.3g}."
         if query in self._known:
             rows["same family"] = self._known.reindex(rows.index) == self._known[query]

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -128,7 +129,9 @@ class SearchScores(Panel):
             )
         charts = [_chart(ranked, metric) for metric in self.truth.metrics]
         grid = (row(*charts[k : k + 2]) for k in range(0, len(charts), 2))
-        source = real(f"{len(self.tunes):,} tunes; relatives from {self.truth.source}")
+        source = real(
+            f"{len(self.tunes):,} tunes; relatives from {PurePath(self.truth.source).name}"
+        )
         lead = f"{_AXES.get(first, first.upper())} {ranked[first].iloc[0]:.2f}"
         views = [
             headline(strong(ranked.index[0]), f" finds relatives best here, with {lead}."),

@@ -25,7 +25,7 @@ RULES = {
     "resolution": "a note gives way to the next, if that is a step away",
     "length": "the longer note wins",
 }
-ORIGINS = ("tonic", "first note")
+ORIGINS = ("signature", "tonic", "first note")
 _HELD, _SILENT = 12, 24  # labels 0 to 11 are pitch classes, and 12 to 23 the same held over
 
 Beats = Callable[[int, int], bool]  # whether a later note (the second) beats an earlier one
@@ -76,7 +76,8 @@ def labelled(
 
 
 def zero_of(melody: Melody, key: Key, origin: str) -> int:
-    return key.tonic if origin == "tonic" else int(melody.pitches[0])
+    """The pitch class from which labels are counted."""
+    return (Key(key.sharps).tonic, key.tonic, int(melody.pitches[0]))[ORIGINS.index(origin)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +159,7 @@ class Reduction:
             spelling=spelling and [spelling[note] for note in self.kept],
         )
 
-    def tree(self, origin: str = "tonic") -> Tree:
+    def tree(self, origin: str = "signature") -> Tree:
         zero = zero_of(self.original, self.key, one_of("origin", origin, ORIGINS))
         return labelled(self.original, self.spans, [self.heads], self.shown, zero)
 
@@ -254,10 +255,11 @@ def scale(edits: Any, nodes: Any) -> Any:
     return 2 * edits / (nodes + edits)
 
 
-def tree_edits(x: Reduction, y: Reduction, *, origin: str = "tonic") -> int:
+def tree_edits(x: Reduction, y: Reduction, *, origin: str = "signature") -> int:
     """The fewest insertions, deletions and relabellings of nodes that turn one tree into the other.
 
-    Labels are pitch classes above the `origin`: each melody's "tonic", or its "first note".
+    Labels are pitch classes above the `origin`: the major keynote of each melody's "signature"
+    (since files often call a minor tune major), its "tonic", or its "first note".
 
     >>> x, y = (Melody(p, t, metre="4/4", key="C") for p, t in [([60, 62, 64], [0, 2, 3]),
     ...                                                         ([60, 64], [0, 2])])

@@ -30,6 +30,7 @@ class _Lanes(types.Type):
     """Sixteen 16-bit integers in a register. numba does not vectorise this recurrence unaided."""
 
 
+_instruction: Any = intrinsic  # callers leave out the first parameter, which mypy cannot know
 _lanes = _Lanes("melsim_lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
@@ -39,12 +40,12 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
 
 
-@intrinsic
+@_instruction
 def _load(typer: Any, table: Any, row: Any) -> Any:
     return _lanes(table, types.intp), lambda c, b, s, a: b.load(_address(c, b, s, a), align=2)
 
 
-@intrinsic
+@_instruction
 def _store(typer: Any, table: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=2)
@@ -52,17 +53,17 @@ def _store(typer: Any, table: Any, row: Any, value: Any) -> Any:
     return types.void(table, types.intp, value), emit
 
 
-@intrinsic
+@_instruction
 def _plus(typer: Any, x: Any, y: Any) -> Any:
     return _lanes(x, y), lambda c, b, s, a: b.add(*a)
 
 
-@intrinsic
+@_instruction
 def _most(typer: Any, x: Any, y: Any) -> Any:
     return _lanes(x, y), lambda c, b, s, a: b.select(b.icmp_signed(">", *a), *a)
 
 
-@intrinsic
+@_instruction
 def _saving(typer: Any, x: Any, y: Any) -> Any:
     """What pairing two nodes saves on deleting both: 2 if their labels agree, and otherwise 1."""
     two, one = (ir.Constant(_VECTOR, [number] * _LANES) for number in (2, 1))

@@ -78,7 +78,8 @@ class TreeDistance(ReadingMeasure):
     depth
         How many levels below the bar to keep. None keeps every note.
     origin
-        Pitch classes are counted from the "tonic" or, for motives, from the "first note".
+        Pitch classes are counted from the major keynote of the "signature", from the "tonic" or,
+        for motives, from the "first note".
     scaled
         False gives e itself.
 
@@ -95,7 +96,7 @@ class TreeDistance(ReadingMeasure):
         rules: str | Sequence[str] = "harmony",
         *,
         depth: int | None = 1,
-        origin: str = "tonic",
+        origin: str = "signature",
         scaled: bool = True,
     ) -> None:
         chosen = self._choose("rule", rules, list(reducing.RULES))

@@ -1,15 +1,20 @@
 """The melodies nearest to a query."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from ..collection import Melodies, as_collection
+from ..collection import Collection, Melodies, as_collection
 from ..errors import whole_number
 from ..melody import Melody
 from .base import MeasureLike, as_measure
+from .index import Index, nearest_table
 from .matrix import blocks, pairwise, require_memory
+from .noisy import NoisyCopy
+
+_INDEXES: WeakKeyDictionary[Collection, Index] = WeakKeyDictionary()
 
 
 def search(
@@ -18,18 +23,25 @@ def search(
     *,
     measure: MeasureLike | None = None,
     k: int = 10,
+    exact: bool = False,
     executor: Any = None,
 ) -> pd.DataFrame:
     """The `k` candidates with the least ``measure(x, candidate)``: columns id and distance.
 
     Ties keep the candidates' order. The result's ``attrs["measure"]`` names the measure.
+
+    With `NoisyCopy`, a `Collection` keeps its `Index` for the next search. Above 10,000 candidates
+    that takes a short cut, which can miss a tune, unless `exact` is true. An `executor`, as in
+    `pairwise`, measures every candidate.
     """
-    k = whole_number("k", k, 1)
-    distances = pairwise([x], candidates, measure=measure, executor=executor)
-    nearest = distances.iloc[0].sort_values(kind="stable").head(k)
-    table = pd.DataFrame({"id": nearest.index, "distance": nearest.to_numpy()})
-    table.attrs = distances.attrs
-    return table
+    k, measure, tunes = whole_number("k", k, 1), as_measure(measure), as_collection(candidates)
+    if isinstance(measure, NoisyCopy) and executor is None and len(tunes):
+        index = _INDEXES.get(tunes)
+        if index is None or index.measure.name != measure.name:  # the name tells weights apart
+            index = _INDEXES[tunes] = Index(tunes, measure=measure)
+        return index.search(x, k=k, exact=exact)
+    distances = pairwise([x], tunes, measure=measure, executor=executor)
+    return nearest_table(distances.columns, distances.to_numpy()[0], k, measure.name)
 
 
 def neighbours(

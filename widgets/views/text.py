@@ -1,13 +1,14 @@
 """Words and tables. Whatever they are given stays text: never HTML, Markdown or a formula."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .base import View, on_click
+from .base import View, on_click, stack
 
 
 def _inline(piece: object) -> str:
@@ -54,6 +55,12 @@ def folded(summary: str, *views: View) -> View:
     inner = "".join(view.html for view in views)
     html = f"<details><summary>{escape(summary)}</summary>{inner}</details>"
     return View(html, None, views, any(view.needs_source for view in views))
+
+
+def private(*views: View | None) -> View:
+    """Views that name single people or show their answers. Reports leave them out unless asked."""
+    content = stack(*views)
+    return replace(content, html=f'<div class="melsim-private">{content.html}</div>')
 
 
 def listing(code: str) -> View:

@@ -125,6 +125,7 @@ def test_support_counts_the_decisions_that_agree():
     support, cues = analysis.segmentation_support(phrases), analysis.cue_segmentations(phrases)
     # In the theme, 3, 4 and 1 of the five cues break at the three joins.
     assert support.loc["theme", ["1+1+1+1", "1+1+2", "3+1"]].tolist() == [3 + 4 + 1, 3 + 4 + 4, 4]
+    assert set(analysis.THEME_SEGMENTATIONS) <= set(cues[1:].stack())
     favoured = support[1:].eq(support[1:].max(axis=1), axis=0).any()
     assert favoured.index[~favoured].tolist() == ["2+2"]
     assert np.flatnonzero(cues["dynamics"] == "2+2").tolist() == [0, 1, 2, 4]

@@ -38,6 +38,8 @@ def test_the_last_note_of_a_motive_stays():
 def test_each_segmentation_opens_the_variation_that_suits_it():
     panel = mw.PhraseDivisions()
     assert panel.figures[1].title.endswith("variation 5")
+    panel.set(sizes="1+1+1+1")
+    assert panel.figures[1].title.endswith("variation 3")
     panel.press("row", "1+1+2 (rhythm)")
     assert "the favourite of variation 1." in panel.result.views[0].html
     panel.press("cell", ["variation 3", "2+2"])
@@ -79,3 +81,7 @@ def test_long_tiny_and_oddly_titled_tunes(name):
     panel = getattr(mw, name)(own)
     check_panel(panel, tunes=own)
     assert title not in panel.static()
+
+
+def test_two_tunes_make_no_triangle(tunes):
+    assert "A triangle needs three tunes" in mw.BrokenTriangles(tunes[:2]).static()

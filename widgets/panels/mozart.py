@@ -23,6 +23,7 @@ from ..views.readings import (
 from ..views.text import headline, hint, strong, text
 
 _OWN = "your own"
+_ANDANTE = 1.2  # seconds to the crotchet
 
 
 def _source(work: str) -> Source:
@@ -137,7 +138,7 @@ class PhraseDivisions(Panel):
             self.set(sizes=self._labels[value], variation=None)
 
     def draw(self, sizes: str, variation: str | None) -> Result:
-        variation = variation or self._support[sizes].idxmax()
+        variation = variation or (self._support[sizes] - self._support.max(axis=1)).idxmax()
         theme, varied = self.phrases["theme"], self.phrases[variation]
         divided = {label: analysis.segment(theme, each) for label, each in self._labels.items()}
         chosen = next(label for label, each in self._labels.items() if each == sizes)
@@ -151,13 +152,13 @@ class PhraseDivisions(Panel):
             figure(
                 "Marsden’s six segmentations of the theme’s second phrase",
                 source,
-                segment_brackets(divided, chosen, click="row", marked=True),
+                segment_brackets(divided, chosen, click="row", marked=True, crotchet=_ANDANTE),
                 hint("Click a row of brackets, then press Play."),
             ),
             figure(
                 f"Where each cue divides {variation}",
                 source,
-                segment_brackets(by_cue, f"heard as {sizes}", marked=True),
+                segment_brackets(by_cue, f"heard as {sizes}", marked=True, crotchet=_ANDANTE),
             ),
             figure(
                 "How many of the cues’ 15 decisions agree (blue is each variation’s favourite)",

@@ -138,6 +138,8 @@ class BrokenTriangles(Panel):
         super().__init__(depth=depths, opened=controls.State())
 
     def draw(self, depth: int, opened: int | None) -> Iterator[Result]:
+        if len(self.tunes) < 3:
+            raise ms.MelsimError("A triangle needs three tunes. Load a folder with more in it.")
         if (depth, self._most) not in self._found and self._most >= 12:
             yield self._among(self._most // 4, depth, opened)
         yield self._among(self._most, depth, opened)

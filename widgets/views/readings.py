@@ -158,11 +158,13 @@ def segment_brackets(
     *,
     click: str | None = None,
     marked: bool = False,
+    crotchet: float | None = None,
 ) -> View:
     """A melody under a labelled row of brackets for each of its segmentations.
 
     The `chosen` one colours the notes, and is played with a pause between its segments. A click on
     a row gives its label. With `marked`, the slurs and accents in the melody's `meta` are drawn.
+    `crotchet` is as in `notation`.
     """
     melody = next(iter(readings.values())).melody
     engraving, rows = _engraved(melody), ""
@@ -181,7 +183,7 @@ def segment_brackets(
             f'<path d="{path}" fill="none" stroke="{colour}" {style}/>'
             f"{svg_text(label, -_LABELS + 2, y + 7, weight)}</g>"
         )
-    top, sound, colours = len(readings) * _BRACKET, playable(melody), None
+    top, sound, colours = len(readings) * _BRACKET, playable(melody, crotchet), None
     if chosen:
         segments = np.searchsorted(readings[chosen].starts, np.arange(len(melody)), "right") - 1
         colours = [(BLUE, ORANGE)[number % 2] for number in segments]

@@ -63,12 +63,15 @@ def _obstacle(ranks: Ints) -> str:
 
 
 def _controls(positions: Floats, weights: Floats) -> Floats:
-    """An orthonormal basis for smooth functions of two mean ranks, and for single candidates."""
+    """An orthonormal basis for what is held constant, with fewer terms for fewer candidates.
+
+    That is each candidate alone, and smooth functions of the two mean ranks.
+    """
     size = len(positions)
     a, b = np.triu_indices(size, 1)
     degree = min(max(size // 4, 1), 4)
     curves = np.polynomial.legendre.legvander((_order(positions) + 0.5) / size * 2 - 1, degree)
-    i, j = np.triu_indices(degree) + np.array(1)
+    i, j = np.array(np.triu_indices(degree)) + 1
     smooth = curves[a][:, i] * curves[b][:, j] + curves[a][:, j] * curves[b][:, i]
     columns = np.column_stack([smooth, np.eye(size)[a] + np.eye(size)[b]]) * weights[:, None]
     values, vectors = np.linalg.eigh(columns.T @ columns)
@@ -84,16 +87,11 @@ def _test(
     rankings: Rankings, distances: Floats, draws: int, rng: np.random.Generator
 ) -> tuple[Evidence, Floats] | str:
     """One query's evidence and its statistic in every draw; or why there is none."""
-    used = np.flatnonzero((rankings.ranks > 0).any(axis=0))
-    errors, positions = residuals(rankings.ranks[rankings.lengths > 0])
-    errors, positions, size = errors[:, used], positions[used], len(used)
-    shown, (a, b) = (
-        1.0 * (rankings.ranks[rankings.lengths > 0][:, used] >= 0),
-        np.triu_indices(size, 1),
-    )
-    variances = (errors**2).sum(axis=0) / shown.sum(axis=0)
-    # A pair counts by how much is known of it: little, if either is seldom ranked.
-    weights = np.sqrt((shown.T @ shown)[a, b] * variances[a] * variances[b])
+    ranks = rankings.ranks[rankings.lengths > 0]
+    used = np.flatnonzero((ranks > 0).any(axis=0))
+    errors, information, positions = (found[..., used] for found in residuals(ranks))
+    size, (a, b) = len(used), np.triu_indices(len(used), 1)
+    weights = np.sqrt((information.T @ information)[a, b])  # small, if either is seldom ranked
     if weights.max() < 1e-6:
         return "too few judges saw the same candidates"
     basis = _controls(positions, weights)

@@ -112,13 +112,16 @@ class Rankings:
             ranks[row, [column[id] for id in ranked]] = np.arange(1, len(ranked) + 1)
         return ranks
 
-    def with_ranks(self, ranks: Ints, **changes: Any) -> "Rankings":
-        """These judges and candidates with other ``ranks``, such as one simulated set."""
-        ids = np.array(self.candidates, dtype=object)
-        lists = [ids[row > 0][np.argsort(row[row > 0])] for row in ranks]
+    @classmethod
+    def from_ranks(cls, ranks: Ints, candidates: Iterable[Any], **labels: Any) -> "Rankings":
+        """Rankings from an array like ``ranks``, such as one set from `simulate_rankings`."""
+        ids, ranks = np.array(_ids(candidates), dtype=object), np.asarray(ranks)
+        if ranks.ndim != 2 or ranks.shape[1] != len(ids):
+            raise MelsimError(f"ranks must have a row for each judge, and {len(ids)} columns.")
+        orders, lengths = ids[np.where(ranks > 0, ranks, np.inf).argsort()], (ranks > 0).sum(axis=1)
+        lists = [order[:length] for order, length in zip(orders.tolist(), lengths, strict=True)]
         shown = [ids[row >= 0] for row in ranks] if (ranks < 0).any() else None
-        same = {name: getattr(self, name) for name in ("query", "judges", "source", "simulated")}
-        return Rankings(lists, **same | {"candidates": ids, "shown": shown} | changes)
+        return cls(lists, ids, shown=shown, **labels)
 
     @property
     def shown(self) -> list[list[str]]:

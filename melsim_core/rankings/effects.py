@@ -13,14 +13,19 @@ from .data import Rankings
 TIE = 1e-9  # sums of the same numbers in another order differ by less
 
 
-def closeness(distances: Floats, reach: float) -> Floats:
-    """exp(-q / reach), where q is the share of pairs that are closer; 0 on the diagonal.
+def closer_share(distances: Floats) -> Floats:
+    """For each pair, the share of pairs that are closer, ties counting half; 0 on the diagonal.
 
     Only the order of the distances matters, so every measure's scale serves.
     """
     ordered = np.sort(distances[np.triu_indices(len(distances), 1)])
     ranks = np.searchsorted(ordered, distances) + np.searchsorted(ordered, distances, "right")
-    return np.exp(-ranks / (2 * max(len(ordered), 1) * reach)) * (1 - np.eye(len(distances)))
+    return ranks / (2 * max(len(ordered), 1)) * (1 - np.eye(len(distances)))
+
+
+def closeness(distances: Floats, reach: float) -> Floats:
+    """Near 1 for the closest pairs, and 1/e for those with `reach` of pairs closer than they."""
+    return np.exp(-closer_share(distances) / reach) - np.eye(len(distances))
 
 
 class Evidence(NamedTuple):

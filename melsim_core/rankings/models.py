@@ -16,7 +16,8 @@ MAX_CELLS = 1_000_000_000
 # A key is a positive float whose lowest bits hold the candidate, so one sort gives the order.
 _CANDIDATE = 2 ** MAX_CANDIDATES.bit_length() - 1
 _TIE_BREAK = 1e-7
-_LAST, _NEVER = 1e6, 1e9
+_LAST = 1e5  # beyond any rank
+_PADDING = 2**63 - 1
 _UNIFORM, _GAMMA, _OBSERVED = range(3)
 
 
@@ -27,13 +28,30 @@ def rank_counts(ranks: Ints) -> Ints:
     return np.bincount(cells, minlength=size * (size + 2)).reshape(size, -1)[:, 2:]
 
 
-def _moments(weights: Floats | Ints) -> Floats:
-    """The mean and variance of each row's ranks. A row without any goes last."""
+def _gammas(weights: Floats | Ints) -> Floats:
+    """The gamma distribution with the mean and variance of each row's ranks, as `_draw` takes it.
+
+    Ranks that never vary are all but fixed, and a row without any goes last.
+    """
     ranks, totals = np.arange(1, weights.shape[1] + 1), weights.sum(axis=1)
     shares = weights / np.where(totals > 0, totals, 1)[:, None]
-    mean = shares @ ranks
-    variance = (shares * (ranks - mean[:, None]) ** 2).sum(axis=1)
-    return np.column_stack([np.where(totals > 0, mean, _LAST), variance])
+    mean = np.where(totals > 0, shares @ ranks, _LAST)
+    scale = (shares * (ranks - mean[:, None]) ** 2).sum(axis=1) / mean
+    varies = scale > 1e-12
+    gammas = np.column_stack([np.full(len(mean), _GAMMA), mean / np.where(varies, scale, 1), scale])
+    return np.where(varies[:, None], gammas, _uniforms(mean, mean))
+
+
+def _uniforms(low: Floats, high: Floats) -> Floats:
+    """Uniform distributions, never so narrow that ties are not broken at random."""
+    return np.column_stack([np.full(len(low), _UNIFORM), low, high - low + _TIE_BREAK * low])
+
+
+def _observed(ranks: Ints) -> Floats:
+    """Each candidate's real ranks: how many, and then each. One without any goes last."""
+    times, given = (ranks > 0).sum(axis=0), -np.sort(-ranks.T, axis=1)
+    listed = np.column_stack([np.full(len(times), _OBSERVED), np.maximum(times, 1), given])
+    return np.ascontiguousarray(np.where(listed > 0, listed, _LAST))
 
 
 def _augmented(ranks: Ints) -> Floats:
@@ -53,30 +71,28 @@ class Model:
         self.shown, self.lengths = ranks >= 0, rankings.lengths
         self.batch = max(1, min(64, 2**18 // ranks.size))  # sets drawn from one generator
         self._entropy = [whole_number("seed", seed), stream, MODELS.index(self.name)]
-        times = (ranks > 0).sum(axis=0)
+        self._hands = self.shown.sum(axis=1)
+        self._offered = np.argsort(~self.shown, kind="stable")[None]
         if select == "proportion":
-            top = self.shown.sum(axis=0) / np.maximum(times, 1)
-            ends = np.where(times[:, None] > 0, np.column_stack([top * 0 + 1, top - 1]), [_LAST, 0])
-            self._select = (_UNIFORM, ends)
+            times = (ranks > 0).sum(axis=0)
+            low = np.where(times > 0, 1, _LAST)
+            self._select = _uniforms(low, np.maximum(self.shown.sum(0) / np.maximum(times, 1), low))
         else:
-            self._select = (_GAMMA, _moments(_augmented(ranks)))
-        if order == "gamma":
-            self._order = (_GAMMA, _moments(rank_counts(ranks)))
-        else:  # each row: how many ranks the candidate was given, and then those ranks
-            given = -np.sort(-ranks.T, axis=1)
-            self._order = (_OBSERVED, np.ascontiguousarray(np.column_stack([times, given]), float))
+            self._select = _gammas(_augmented(ranks))
+        self._order = _gammas(rank_counts(ranks)) if order == "gamma" else _observed(ranks)
 
-    def keys(self, sets: int, *place: int) -> tuple[Ints, Ints]:
-        """The numbers drawn in steps A and B, sorted, from the generator that `place` names."""
-        rng = np.random.Generator(np.random.SFC64([*self._entropy, *place]))
-        first = np.empty((sets, *self.shown.shape), dtype=np.int64)
-        _draw_first(rng, *self._select, self.shown, first)
-        first.sort()
-        second = np.empty((sets, len(self.lengths), self.lengths.max()), dtype=np.int64)
-        rng = np.random.Generator(np.random.SFC64([*self._entropy, *place, 1]))
-        _draw_second(rng, *self._order, self.lengths, first, second)
-        second.sort()
-        return first, second
+    def keys(self, sets: int, *place: int) -> list[Ints]:
+        """The numbers drawn in steps A and B, sorted, from the generators that `place` names."""
+        found = [self._offered]
+        for step, (laws, counts) in enumerate(
+            [(self._select, self._hands), (self._order, self.lengths)]
+        ):
+            rng = np.random.Generator(np.random.SFC64([*self._entropy, *place, step]))
+            keys = np.empty((sets, len(counts), counts.max()), dtype=np.int64)
+            _draw(rng, laws, counts, found[-1], keys)
+            keys.sort()
+            found.append(keys)
+        return found[1:]
 
     def draw(self, sets: int, *place: int) -> Ints:
         """Up to ``batch`` sets of ranks, ``[set, judge, candidate]``."""
@@ -85,42 +101,24 @@ class Model:
         return ranks
 
 
-@compiled(inline="always")
-def _key(rng: Any, kind: int, parameters: Floats, candidate: int) -> int:
-    a, b = parameters[candidate, 0], parameters[candidate, 1]
-    if kind == _OBSERVED:
-        value = parameters[candidate, 1 + int(rng.random() * a)] if a else _LAST
-        value += rng.random() / 2
-    elif b < 1e-12:  # no spread, so ties are certain: break them at random
-        value = a * (1 + _TIE_BREAK * rng.random())
-    elif kind == _GAMMA:
-        value = rng.standard_gamma(a * a / b) * (b / a)
-    else:
-        value = a + b * rng.random()
-    return np.float64(value).view(np.int64) & ~_CANDIDATE | candidate  # type: ignore[return-value]
-
-
 @compiled()
-def _draw_first(rng: Any, kind: int, parameters: Floats, shown: Any, keys: Ints) -> None:
-    never = np.float64(_NEVER).view(np.int64)
+def _draw(rng: Any, laws: Floats, counts: Ints, among: Ints, keys: Ints) -> None:
+    """A key for the first ``counts[judge]`` candidates in `among`, from their rows of `laws`."""
     for k in range(len(keys)):
-        for judge in range(shown.shape[0]):
-            for c in range(shown.shape[1]):
-                keys[k, judge, c] = _key(rng, kind, parameters, c) if shown[judge, c] else never
-
-
-@compiled()
-def _draw_second(
-    rng: Any, kind: int, parameters: Floats, lengths: Ints, first: Ints, keys: Ints
-) -> None:
-    never = np.float64(_NEVER).view(np.int64)
-    for k in range(len(keys)):
-        for judge in range(len(lengths)):
-            for place in range(lengths[judge]):
-                candidate = first[k, judge, place] & _CANDIDATE
-                keys[k, judge, place] = _key(rng, kind, parameters, candidate)
-            for place in range(lengths[judge], keys.shape[2]):
-                keys[k, judge, place] = never
+        own = k % len(among)
+        for judge in range(len(counts)):
+            for place in range(counts[judge]):
+                c = among[own, judge, place] & _CANDIDATE
+                kind, a, b = laws[c, 0], laws[c, 1], laws[c, 2]
+                if kind == _UNIFORM:
+                    value = a + b * rng.random()
+                elif kind == _GAMMA:
+                    value = rng.standard_gamma(a) * b
+                else:
+                    value = laws[c, 2 + int(rng.random() * a)] + rng.random() / 2
+                keys[k, judge, place] = np.float64(value).view(np.int64) & ~_CANDIDATE | c
+            for place in range(counts[judge], keys.shape[2]):
+                keys[k, judge, place] = _PADDING
 
 
 @compiled()

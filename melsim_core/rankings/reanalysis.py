@@ -247,7 +247,6 @@ def own_fit(
     Each of `draws` simulated sets is treated as the data was: the model is fitted to it afresh.
     """
     rankings = one_query(rankings)
-    drawn = [
-        rankings.with_ranks(ranks) for ranks in simulate_rankings(rankings, model, draws, seed)
-    ]
+    ranks = simulate_rankings(rankings, model, draws, seed)
+    drawn = [Rankings.from_ranks(one, rankings.candidates) for one in ranks]
     return reanalyse(drawn, sets, seed + 1, models=model).table1().iloc[0]

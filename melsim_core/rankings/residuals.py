@@ -8,8 +8,8 @@ _STEPS = 6
 _JUDGES_PER_TRAIT = 5
 
 
-def residuals(ranks: Ints) -> tuple[Floats, Floats]:
-    """The residuals ``[judge, candidate]``, 0 where not shown; and each candidate's position.
+def residuals(ranks: Ints) -> tuple[Floats, Floats, Floats]:
+    """Residuals ``[judge, candidate]``, how much each can tell (0 to 1), and mean positions.
 
     Ranks are read as Thurstone would: a candidate's position plus normal noise. What a judge's
     traits predict is then removed, for each candidate separately.
@@ -21,7 +21,7 @@ def residuals(ranks: Ints) -> tuple[Floats, Floats]:
     size = traits.shape[1]
     normal = products.reshape(-1, size, size) + 1e-6 * np.eye(size)
     loadings = np.linalg.solve(normal, (errors.T @ traits)[..., None])[..., 0]
-    return errors - information * (traits @ loadings.T), positions
+    return errors - information * (traits @ loadings.T), information, positions
 
 
 def _latent_errors(ranks: Ints) -> tuple[Floats, Floats, Floats]:

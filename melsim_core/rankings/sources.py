@@ -1,12 +1,13 @@
 """Rankings from files, checked and matched to melodies."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain, pairwise
 from typing import Any
 
 from ..collection import Collection, Melodies, as_collection
 from ..errors import MelsimError, listing, notify
 from ..evaluation.ids import Finder
-from ..reading.rankings import Ballots, Entry, read_ballots
+from ..reading.rankings import Ballots, Entry, read_ballots, spellings
 from ..reading.tables import TableLike
 from .data import Rankings
 
@@ -42,7 +43,7 @@ def read_rankings(
     offered = candidates.ids if isinstance(candidates, Collection) else candidates
     pool = ballots.candidates if offered is None else [str(id) for id in offered]
     finder = None if tunes is None else Finder(as_collection(tunes), ballots.name)
-    found: dict[str, list[str]] = {}
+    found = {} if finder or pool else _respelt(ballots)
 
     def matches(name: str) -> list[str]:
         if name not in found:
@@ -60,6 +61,8 @@ def read_rankings(
             lists.append(_in_order(ballots.name, judge, named))
             mentioned |= dict.fromkeys(entry.candidate for entry in named)
             hands.append(named)
+        if idle := [judge for judge, hand in zip(judges, hands, strict=True) if not hand]:
+            notify(f"{ballots.name}: {listing(idle)} ranked nothing, and still counts as a judge.")
         shown = None
         if dealt or any(entry.rank < 0 for hand in hands for entry in hand):
             shown = [_seen(hand, None if dealt else mentioned) for hand in hands]
@@ -78,6 +81,14 @@ def read_rankings(
         except MelsimError as error:
             raise MelsimError(f"{ballots.name}: {error}") from None
     return study
+
+
+def _respelt(ballots: Ballots) -> dict[str, list[str]]:
+    """Each candidate's usual spelling, unless some judge uses two spellings for two candidates."""
+    hands = [[e.candidate for e in hand] for q in ballots.entries.values() for hand in q.values()]
+    if any(len(set(map(str.casefold, hand))) < len(set(hand)) for hand in hands):
+        return {}
+    return {name: [id] for name, id in spellings(ballots.name, chain(*hands)).items()}
 
 
 def _seen(entries: list[Entry], others: Iterable[str] | None) -> set[str]:
@@ -140,7 +151,7 @@ def _named(
 
 def _in_order(source: str, judge: str, entries: list[Entry]) -> list[str]:
     ranked = sorted((entry for entry in entries if entry.rank > 0), key=lambda entry: entry.rank)
-    for above, below in zip(ranked, ranked[1:], strict=False):
+    for above, below in pairwise(ranked):
         if above.rank == below.rank:
             problem = (
                 f"gives {above.candidate!r} and {below.candidate!r} the same rank, "

@@ -34,9 +34,8 @@ def fit_values(ranks: Ints, average: Floats) -> Floats:
     """
     sets, judges, size = ranks.shape
     values = np.empty((sets, 3 + 3 * size))
-    counts = np.empty((size, size + 2), np.int64)
     for k in range(sets):
-        counts.fill(0)
+        counts = np.zeros((size, size + 2), np.int32)
         for judge in range(judges):
             for c in range(size):
                 counts[c, ranks[k, judge, c] + 1] += 1
@@ -104,6 +103,12 @@ def _tally(ranks: Ints, order: Ints, before: Ints, unseen: Ints, own: Ints) -> N
                 unseen[a, c, 1] += high * (ranks[judge, c] < 0)
 
 
+@compiled(inline="always")
+def _shift(count: int, total: int, whole_count: int, whole_total: int) -> float:
+    """The mean of a part, less the mean of the rest."""
+    return float(total * whole_count - whole_total * count) / float(count * (whole_count - count))
+
+
 @compiled()
 def pair_values(ranks: Ints) -> Floats:
     """A row for each set: statistic a for every pair, then b, then c; NaN where undefined.
@@ -115,31 +120,34 @@ def pair_values(ranks: Ints) -> Floats:
     Each is one division of whole numbers, so equal values stay equal.
     """
     sets, _, size = ranks.shape
-    pairs = size * (size - 1) // 2
-    values: Any = np.empty((sets, 4 * pairs), np.float32)
-    order, own = np.empty(size + 1, np.int64), np.empty((size, 2), np.int64)
-    before, unseen = np.empty((size, size, 4), np.int32), np.empty((size, size, 2), np.int32)
+    values: Any = np.empty((sets, 4, size * (size - 1) // 2), np.float32)
+    order = np.empty(size + 1, np.int64)
     for k in range(sets):
-        own.fill(0)
-        before.fill(0)
-        unseen.fill(0)
+        own = np.zeros((size, 2), np.int64)
+        before, unseen = np.zeros((size, size, 3), np.int32), np.zeros((size, size, 2), np.int32)
         _tally(ranks[k], order, before, unseen, own)
-        pair = 0
-        for a in range(size):
-            for b in range(a + 1, size):
-                both = before[a, b, 0] + before[b, a, 0]
+        pair = np.uint64(0)
+        for a in range(np.uint64(size)):
+            count_a, sum_a = own[a, 0], own[a, 1]
+            for b in range(a + np.uint64(1), np.uint64(size)):
+                count_b, sum_b = own[b, 0], own[b, 1]
+                both, times = before[a, b, 0] + before[b, a, 0], count_a * count_b
                 gaps = before[a, b, 2] - before[a, b, 1] + before[b, a, 2] - before[b, a, 1]
-                times = own[a, 0] * own[b, 0]
-                apart = abs(own[a, 1] * own[b, 0] - own[b, 1] * own[a, 0])
-                values[k, pair] = both
-                values[k, pairs + pair] = (gaps * times - apart * both) / (both * times)
-                for x, y, start in ((a, b, 2 * pairs), (b, a, 3 * pairs)):
-                    beside = before[x, y, 1] + before[y, x, 2]
-                    alone = own[x, 0] - both - unseen[x, y, 0]
-                    without = own[x, 1] - beside - unseen[x, y, 1]
-                    values[k, start + pair] = (beside * alone - without * both) / (both * alone)
-                pair += 1
-    return values
+                apart = abs(sum_a * count_b - sum_b * count_a)
+                values[k, 0, pair] = both
+                values[k, 1, pair] = float(gaps * times - apart * both) / float(both * times)
+                with_b, with_a = (
+                    before[a, b, 1] + before[b, a, 2],
+                    before[b, a, 1] + before[a, b, 2],
+                )
+                values[k, 2, pair] = _shift(
+                    both, with_b, count_a - unseen[a, b, 0], sum_a - unseen[a, b, 1]
+                )
+                values[k, 3, pair] = _shift(
+                    both, with_a, count_b - unseen[b, a, 0], sum_b - unseen[b, a, 1]
+                )
+                pair += np.uint64(1)
+    return values.reshape(sets, -1)
 
 
 @compiled()

@@ -1,20 +1,21 @@
 """Rankings from tables (long, or a row for each judge) and from PrefLib files."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 
-from ..errors import MelsimError, notify
+from ..errors import MelsimError, listing, notify
 from . import headings as h
 from .files import File, open_file
 from .rating_tables import names_in
 from .tables import MISSING, Row, Table, TableLike, parse_number, plain, read_table
 
-_JUDGE = (*h.RATER, "voter", "expert", "assessor")
+_JUDGE = ("judge", *h.RATER, "voter", "expert", "assessor")
 _RANK = ("rank", "ranking", "position", "place", "order")
 _SHOWN = ("shown", "seen", "dealt", "presented")
 _EXPECTED = (*_JUDGE, *h.QUERY, *h.CANDIDATE, *_RANK, "rank 1", "rank 2", "1st", "2nd")
@@ -26,6 +27,10 @@ _YES_NO = dict.fromkeys(("1", "true", "yes", "y", "x", "wahr"), True) | dict.fro
     ("0", "false", "no", "n", "falsch"), False
 )
 _PREFLIB = (".soi", ".soc", ".toi", ".toc")
+_LAYOUTS = (
+    "Use the headings judge, candidate and rank; or judge, rank 1, rank 2 and so on; or judge and "
+    "then the candidates' ids."
+)
 _MOST_VOTERS = 1_000_000
 
 
@@ -54,8 +59,7 @@ def read_ballots(source: TableLike, sheet: str | None = None) -> Ballots:
         if source.name.lower().endswith(_PREFLIB) or b"# ALTERNATIVE NAME" in source.data[:5000]:
             return _preflib(source)
         bare = read_table(source, expect=_EXPECTED, header=False, sheet=sheet)
-        known = set(map(plain, _EXPECTED))
-        if not any(known.intersection(map(plain, row.cells)) for row in bare.rows[:50]):
+        if not _has_headings(bare):
             return _unheaded(bare)
     table = read_table(source, expect=_EXPECTED, sheet=sheet)
     for notice in table.notices:
@@ -64,12 +68,34 @@ def read_ballots(source: TableLike, sheet: str | None = None) -> Ballots:
     return _long(table) if is_long else _wide(table)
 
 
+def _has_headings(table: Table) -> bool:
+    """Whether a known heading is near the top, or nothing in the first row occurs again."""
+    top = {plain(cell) for row in table.rows[:50] for cell in row.cells}
+    below = {cell for row in table.rows[1:] for cell in row.cells if cell}
+    return not top.isdisjoint(map(plain, _EXPECTED)) or below.isdisjoint(table.rows[0].cells)
+
+
 def _whose(table: Table, judge: int | None) -> Iterator[tuple[str, str, Row]]:
     """Each row's query and judge."""
     query, count = table.find(*h.QUERY), len(table.rows)
     queries = ["query"] * count if query is None else names_in(table, query)
     judges = [str(k + 1) for k in range(count)] if judge is None else names_in(table, judge)
-    return zip(queries, judges, table.rows, strict=True)
+    asked, named = (spellings(table.name, names) for names in (queries, judges))
+    return zip(
+        map(asked.__getitem__, queries), map(named.__getitem__, judges), table.rows, strict=True
+    )
+
+
+def spellings(source: str, names: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling of each name, where some differ only in case or a final stop."""
+    usual: dict[str, str] = {}
+    found = {
+        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name, _ in Counter(names).most_common()
+    }
+    if odd := [name for name in found if found[name] != name]:
+        notify(f"{source}: {listing(odd)} was read as {listing(found[name] for name in odd)}.")
+    return found
 
 
 def _rank(table: Table, judge: str, row: Row, column: int) -> float:
@@ -78,7 +104,7 @@ def _rank(table: Table, judge: str, row: Row, column: int) -> float:
     if rank is None or (rank < 0 and rank != -1):
         raise table.error(
             f"judge {judge!r} has {text!r:.40} under {table.header[column]!r}, which is not a "
-            "rank. Write 1 for the most similar, 2 for the next, and nothing if it was left out.",
+            f"rank. Write 1 for the most similar, and nothing for one left out. {_LAYOUTS}",
             row,
         )
     return rank
@@ -124,13 +150,10 @@ def _wide(table: Table) -> Ballots:
         }
     elif _holds_ranks(table, columns, places):
         places = {}
-    aside = set(map(plain, (*h.ASIDE, "comment", "comments", "notes", "name")))
+    aside = set(map(plain, (*h.ASIDE, "comment", "comments", "remarks", "notes", "name"))) - {"n"}
     kept = list(places) or [k for k in columns if plain(table.header[k]) not in aside]
     if not kept or (not places and "" in (table.header[k] for k in kept)):
-        raise table.error(
-            "cannot tell where the rankings are. Use the headings judge, candidate and rank; or "
-            "judge, rank 1, rank 2 and so on; or judge and then the candidates' ids."
-        )
+        raise table.error(f"cannot tell where the rankings are. {_LAYOUTS}")
     if ignored := [repr(table.header[k]) for k in columns if k not in kept]:
         notify(f"{table.name}: the columns {', '.join(ignored)} were not read.")
     ballots = Ballots(table.name, candidates=[] if places else [table.header[k] for k in kept])
@@ -173,14 +196,10 @@ def _holds_ranks(table: Table, columns: list[int], places: dict[int, int]) -> bo
 def _unheaded(table: Table) -> Ballots:
     """Lists without headings. They begin with judges' names if those never occur as candidates."""
     firsts = [row.cells[0] for row in table.rows]
-    others = Counter(cell for row in table.rows for cell in row.cells[1:] if cell)
-    is_named = len(set(firsts)) == len(firsts) and not others.keys() & firsts
-    are_numbers = [all(parse_number(c or "0") is not None for c in r.cells[1:]) for r in table.rows]
-    if max(others.values(), default=0) < 2 or (all(are_numbers[1:]) and not are_numbers[0]):
-        raise table.error(
-            "cannot tell where the rankings are. Add a first row of headings: judge, candidate "
-            "and rank; or judge, rank 1, rank 2 and so on; or judge and then the candidates' ids."
-        )
+    others = {cell for row in table.rows for cell in row.cells[1:]}
+    is_named = len(set(firsts)) == len(firsts) and others.isdisjoint(firsts)
+    if all(parse_number(row.cells[-1]) is not None for row in table.rows if row.cells[1:]):
+        raise table.error(f"it has no headings, so its numbers could be ids or ranks. {_LAYOUTS}")
     notify(
         f"{table.name} has no headings, so each row was read as "
         f"{'a name and then ' if is_named else ''}one judge's list, most similar first."
@@ -197,7 +216,7 @@ def _unheaded(table: Table) -> Ballots:
 
 def _preflib(file: File) -> Ballots:
     """Lines of "count: 3,1,2". Candidates tied for last place, in braces, count as unranked."""
-    text, ballots = file.text, Ballots(file.name)
+    text, ballots = "\n".join(file.text.splitlines()), Ballots(file.name)
     names = dict(re.findall(r"(?m)^\s*# *ALTERNATIVE NAME (\d+): *(.*?)\s*?$", text))
     if len(set(names.values()) - {""}) < len(names):
         names = {number: number for number in names}

@@ -1,0 +1,75 @@
+"""Checks on preference judgements: agreement with groups, position bias and intransitivity."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from .. import datasets
+from ..errors import whole_number
+from ..evaluation import Groups, Preferences, read_truth
+
+_RESAMPLES = 2000
+
+
+def mirex_crowd() -> tuple[Preferences, Groups]:
+    """The crowd's judgements for MIREX 2005, and the experts' groups by the "All-2" rule."""
+    folder = datasets.folder("mirex2005")
+    return read_truth(folder / "judgments.csv"), read_truth(folder / "All-2.qrel")  # type: ignore[return-value]
+
+
+def triples(preferences: Preferences) -> pd.DataFrame:
+    """Each three candidates of a query whose three pairs all have a winner by majority.
+
+    It is ``intransitive`` if each beats the next, round a circle. Votes of "same" take no side.
+    """
+    margins: dict[tuple[str, str], dict[str, int]] = {}
+    for (query, a, b), (for_a, for_b, _) in zip(*_votes(preferences), strict=True):
+        for winner, loser, margin in ((a, b, for_a - for_b), (b, a, for_b - for_a)):
+            against = margins.setdefault((query, winner), {})
+            against[loser] = against.get(loser, 0) + margin
+    rows = []
+    for (query, a), against in margins.items():
+        for b, c in combinations(sorted(id for id in against if id > a and against[id]), 2):
+            if margin := margins[query, b].get(c):
+                rows.append((query, a, b, c, (against[b] > 0) == (margin > 0) == (against[c] < 0)))
+    return pd.DataFrame(rows, columns=["query", "a", "b", "c", "intransitive"])
+
+
+def _votes(preferences: Preferences) -> tuple[list, np.ndarray]:
+    votes = preferences.votes
+    return votes.index.tolist(), votes.to_numpy()
+
+
+def crowd_checks(preferences: Preferences, groups: Groups, *, seed: int = 0) -> pd.DataFrame:
+    """Shares that say how far preference judgements can be trusted, each with a 95% interval.
+
+    ``of`` is how many answers or triples a share rests on, and ``chance`` is what guessing would
+    give. The interval resamples questions, or triples. A candidate in no group comes after all
+    the groups. A share with nothing to rest on is left out.
+    """
+    asked, votes = _votes(preferences)
+    group = groups.table.set_index(["query", "candidate"])["group"].to_dict()
+    first, second = (np.array([group.get((q[0], q[k]), np.inf) for q in asked]) for k in (1, 2))
+    decided, answers = votes[:, :2].sum(axis=1), votes.sum(axis=1)
+    is_judged = np.isin([q[0] for q in asked], groups.table["query"].unique())
+    apart, level = is_judged & (first != second), is_judged & (first == second)
+    agreeing = np.where(first < second, votes[:, 0], votes[:, 1])
+    circles = triples(preferences)["intransitive"].to_numpy(int)
+    counts = {
+        "Chose as the groups do": (agreeing[apart], decided[apart], 1 / 2),
+        "Said 'same' of different groups": (votes[apart, 2], answers[apart], 1 / 3),
+        "Said 'same' within a group": (votes[level, 2], answers[level], 1 / 3),
+        "Chose the first": (votes[:, 0], decided, 1 / 2),
+        "Chose the first, within a group": (votes[level, 0], decided[level], 1 / 2),
+        "Intransitive triples": (circles, np.ones_like(circles), 1 / 4),
+    }
+    rng, rows = np.random.default_rng(whole_number("seed", seed)), {}
+    for name, (hits, totals, chance) in counts.items():
+        if len(cases := np.column_stack([hits, totals])[totals > 0]):
+            kinds, sizes = np.unique(cases, axis=0, return_counts=True)
+            drawn = rng.multinomial(len(cases), sizes / len(cases), _RESAMPLES) @ kinds
+            low, high = np.percentile(drawn[:, 0] / drawn[:, 1], [2.5, 97.5])
+            rows[name] = (hits.sum() / totals.sum(), low, high, chance, totals.sum())
+    columns = ["share", "low", "high", "chance", "of"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("check")

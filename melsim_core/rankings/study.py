@@ -1,0 +1,182 @@
+"""A ranking study: your own, or one simulated in the shape of the MIREX 2005 experiment."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import datasets
+from ..arrays import Floats
+from ..collection import Collection
+from ..compression import Compression
+from ..errors import MelsimError, whole_number
+from ..evaluation.study import _collection
+from ..measures import MeasureLike, pairwise
+from ..measures.base import as_measure
+from ..reading.tables import TableLike
+from .data import MAX_PAIRED, Rankings
+from .judges import Judges, Stimuli, simulate_judges, standardised
+from .sources import read_rankings
+
+_INCIPIT = 17  # notes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RankingStudy:
+    """Rankings for one query or many, with their melodies if there are any.
+
+    It can be indexed and iterated like the list ``rankings``, and given wherever that can.
+    """
+
+    rankings: list[Rankings]
+    melodies: Collection | None
+    description: str
+    measure: MeasureLike | None = None
+    stimuli: list[Stimuli] = field(default_factory=list)  # if simulated
+    judges: Judges | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(rankings.simulated for rankings in self.rankings)
+
+    @functools.cached_property
+    def distances(self) -> list[pd.DataFrame]:
+        """For each query, the distances between its candidates by ``measure``."""
+        if self.stimuli:
+            return [these.distances for these in self.stimuli]
+        if self.melodies is None:
+            raise MelsimError(
+                "This needs the distances between candidates, and so their melodies. Name the "
+                "folder or file that holds them."
+            )
+        return [pairwise(self.melodies[r.candidates], measure=self.measure) for r in self.rankings]
+
+    def rejudged(self, judges: Judges, seed: int = 0) -> "RankingStudy":
+        """The same simulated study, ranked by other judges."""
+        if not self.stimuli:
+            raise MelsimError("Only a study from simulate_study can be ranked by other judges.")
+        rankings = simulate_judges(self.stimuli, judges, whole_number("seed", seed))
+        return replace(self, rankings=rankings, judges=judges)
+
+    def __getitem__(self, position: int) -> Rankings:
+        return self.rankings[position]
+
+    def __iter__(self) -> Any:
+        return iter(self.rankings)
+
+    def __len__(self) -> int:
+        return len(self.rankings)
+
+    def __repr__(self) -> str:
+        judges = len(set(chain(*(rankings.judges for rankings in self))))
+        queries = "1 query" if len(self) == 1 else f"{len(self)} queries"
+        return f"<{self.description}: {queries}, {judges:,} judges>"
+
+
+@functools.cache
+def _incipits() -> Collection:
+    """Two phrases from each built-in example, about as long as a library catalogue's incipits."""
+    tunes = datasets.load("examples")
+    openings = [tune.excerpt(0, _INCIPIT) for tune in tunes]
+    sequels = [
+        tune.excerpt(_INCIPIT, 2 * _INCIPIT).replace(
+            id=f"{tune.id}-b", meta={"title": f"{tune.title}, next phrase"}
+        )
+        for tune in tunes
+    ]
+    return Collection(openings + sequels)
+
+
+def _as_heard(distances: Any) -> Floats:
+    """Distances on one scale whatever the measure: the logarithm of their order.
+
+    So the few relatives are easy to tell apart, and the many strangers are not.
+    """
+    return standardised(np.log(pd.Series(distances).rank().to_numpy()))
+
+
+def simulate_study(
+    tunes: Any = None,
+    measure: MeasureLike | None = None,
+    judges: Judges | None = None,
+    *,
+    queries: int = 11,
+    candidates: int | Sequence[int] = (45, 70),
+    seed: int = 0,
+) -> RankingStudy:
+    """Simulated judges rank real melodies, in a study shaped like that of Typke et al.
+
+    Each query gets a number of `candidates` in the given range: its five nearest by `measure`,
+    and others at random. `judges` rank them by ``measure(query, candidate)``. Without `tunes`,
+    the melodies are phrases of the built-in examples.
+
+    >>> study = simulate_study(measure="edit_interval", queries=2)
+    >>> study.is_simulated, all(45 <= len(r.candidates) <= 70 for r in study)
+    (True, True)
+    """
+    pool, measure = _incipits() if tunes is None else _collection(tunes), as_measure(measure)
+    bounds = [whole_number("candidates", n, 2) for n in np.ravel(candidates).tolist() or [None]]
+    if len(pool) < 3 or max(bounds) > MAX_PAIRED:
+        raise MelsimError(
+            f"A simulated study needs at least 3 melodies, and at most {MAX_PAIRED} candidates a "
+            f"query. This has {len(pool):,} and {max(bounds):,}."
+        )
+    rng = np.random.default_rng(whole_number("seed", seed))
+    eligible = len(pool) // 2 if tunes is None else len(pool)  # the openings
+    asked = pool[rng.permutation(eligible)[: whole_number("queries", queries, 1)]]
+    chosen, truths = [], []
+    for query, row in pairwise(asked, pool, measure=measure).iterrows():
+        ordered, size = (
+            row.drop(query).sort_values(kind="stable"),
+            rng.integers(min(bounds), max(bounds) + 1),
+        )
+        places = np.r_[np.arange(len(ordered))[:5], 5 + rng.permutation(max(len(ordered) - 5, 0))]
+        truths.append(ordered.iloc[rng.permutation(places[:size])])
+        chosen.append(truths[-1].index.tolist())
+    used = pool[list(dict.fromkeys(chain(*chosen)))]
+    is_quicker_whole = len(used) ** 2 < sum(len(ids) ** 2 for ids in chosen)
+    whole = pairwise(used, measure=measure) if is_quicker_whole else None
+    rhythm, pitch = (
+        pairwise(asked, used, measure=Compression([name])) for name in ("ioi_contour", "interval")
+    )
+    stimuli = []
+    for query, ids, truth in zip(asked.ids, chosen, truths, strict=True):
+        slant = _as_heard(rhythm.loc[query][ids]) - _as_heard(pitch.loc[query][ids])
+        between = pairwise(pool[ids], measure=measure) if whole is None else whole.loc[ids, ids]
+        stimuli.append(Stimuli(query, _as_heard(truth), standardised(slant), between))
+    which = "phrases of built-in tunes" if tunes is None else "the given tunes"
+    description = f"simulated judges ranking {which} by {measure.name}"
+    return RankingStudy([], pool, description, measure, stimuli).rejudged(judges or Judges(), seed)
+
+
+def ranking_study(
+    melodies: Any = None,
+    rankings: TableLike | None = None,
+    *,
+    measure: MeasureLike | None = None,
+    dealt: bool | None = None,
+    seed: int = 0,
+) -> RankingStudy:
+    """Your own rankings, with their melodies or without; or, lacking rankings, `simulate_study`.
+
+    `melodies` is a collection or anything that `load` reads, and `rankings` and `dealt` are as in
+    `read_rankings`.
+    """
+    if rankings is None:
+        return simulate_study(melodies, measure, seed=seed)
+    tunes = None if melodies is None else _collection(melodies)
+    found = read_rankings(rankings, tunes, dealt=dealt)
+    return RankingStudy(found, tunes, f"rankings from {PurePath(found[0].source).name}", measure)
+
+
+def preflib_study() -> RankingStudy:
+    """Real partial rankings, not of music: two elections, and cities dealt to judges in sixes."""
+    paths = sorted(datasets.STUDIES["preflib"]["files"])
+    folder = datasets.folder("preflib")
+    found = [read_rankings(folder / path, dealt=path.startswith("00034"))[0] for path in paths]
+    return RankingStudy(found, None, "PrefLib (Mattei & Walsh 2013): ballots and cities")

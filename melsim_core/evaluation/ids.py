@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from unicodedata import normalize
 
 from ..collection import Collection
 from ..errors import MelsimError, listing, notify
@@ -15,7 +16,7 @@ _AUDIO = (".wav", ".mp3", ".ogg", ".flac")
 
 
 def _without_suffix(name: str) -> str:
-    name = name.strip().casefold().replace("\\", "/")
+    name = normalize("NFC", name).strip().casefold().replace("\\", "/")
     stem, dot, suffix = name.rpartition(".")
     return stem if dot + suffix in (*SUFFIXES, *_AUDIO) else name
 

@@ -117,11 +117,13 @@ class Ratings(Truth):
 
     def check_correlates(self) -> None:
         """Refuse ratings with which nothing can be correlated."""
-        if len(self.means) < 4 or self.means["rating"].nunique() < 2:
+        if len(self.means) < 4:
             raise MelsimError(
-                f"{self.source}: a correlation needs at least 4 pairs whose ratings are not all "
-                f"the same, and here there are {len(self.means)}. Add more ratings."
+                f"{self.source}: a correlation needs at least 4 pairs, and here there are "
+                f"{len(self.means)}. Add more ratings."
             )
+        if self.means["rating"].nunique() < 2:
+            raise MelsimError(f"{self.source}: every pair has the same rating. Check the column.")
 
     def scores(self, observed: Floats, weights: Floats) -> Floats:
         ratings = self.means["rating"].to_numpy()

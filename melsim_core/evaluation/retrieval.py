@@ -43,7 +43,7 @@ def retrieval_scores(
     before = np.array([places.get(id, np.inf) for id in relevant], dtype=float)
     sizes = np.array([len(group) for group in members])
     at_end = one_of("boundary", boundary, ["end", "start"]) == "end"
-    scores = _scores(before, np.ones(len(before)), sizes, at_end)
+    scores = group_scores(before, np.ones(len(before)), sizes, at_end)
     return dict(zip(Groups.metrics, map(float, scores), strict=True))
 
 
@@ -51,7 +51,7 @@ def _members(group: Any) -> list[Any]:
     return list(group) if isinstance(group, Iterable) and not isinstance(group, str) else [group]
 
 
-def _places(distances: Floats, relevant: Ints, own: int | None) -> tuple[Floats, Floats]:
+def places_of(distances: Floats, relevant: Ints, own: int | None) -> tuple[Floats, Floats]:
     """For each relevant candidate, how many are nearer, and how many tie (itself included)."""
     ordered = np.sort(distances if own is None else np.delete(distances, own))
     before = np.searchsorted(ordered, distances[relevant])
@@ -74,7 +74,7 @@ def _average_precision(before: Floats, tied: Floats) -> float:
     return min(float(precision.sum() / count), 1.0)
 
 
-def _scores(before: Floats, tied: Floats, sizes: Ints, at_end: bool = True) -> list[float]:
+def group_scores(before: Floats, tied: Floats, sizes: Ints, at_end: bool = True) -> list[float]:
     """The four metrics, from the places of the relevant candidates in the order of the groups."""
     ends = np.cumsum(sizes)
     recall = np.array(
@@ -140,7 +140,7 @@ class Groups(Truth):
             relevant = np.array([position[id] for group in groups for id in group])
             own = None if position[query] in relevant else position[query]
             sizes = np.array([len(group) for group in groups])
-            rows.append([*_scores(*_places(distances, relevant, own), sizes), 1])
+            rows.append([*group_scores(*places_of(distances, relevant, own), sizes), 1])
         return np.array(rows)
 
     def __repr__(self) -> str:
@@ -188,7 +188,7 @@ class Families(Truth):
         members = {name: positions[k] for name, k in queries.groupby(queries).indices.items()}
         matrix, rows = distance_rows(measure, queries.index.tolist(), tunes), []
         for own, family, distances in zip(positions, queries, matrix, strict=True):
-            before, tied = _places(distances, members[family][members[family] != own], own)
+            before, tied = places_of(distances, members[family][members[family] != own], own)
             rows.append((family, _average_precision(before, tied), ((before == 0) / tied).sum()))
         return pd.DataFrame(rows, queries.index, ["family", "ap", "nearest"])
 
@@ -197,3 +197,6 @@ class Families(Truth):
 
     def __repr__(self) -> str:
         return f"<{self.families.nunique():,} Families of {len(self.table):,} melodies>"
+
+
+_places, _scores = places_of, group_scores

@@ -1,7 +1,7 @@
 """Ground truth from whatever holds it: a file, a DataFrame or a mapping."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from .ratings import Ratings
 from .retrieval import Families, Groups
 from .truth import Truth
 
-TruthLike = Truth | TableLike | list[TableLike] | Mapping[Any, Any] | pd.Series
+TruthLike: TypeAlias = Truth | TableLike | list[TableLike] | Mapping[Any, Any] | pd.Series
 
 _KINDS = {kind.__name__: kind for kind in (Ratings, Families, Groups, Triads, Preferences)}
 

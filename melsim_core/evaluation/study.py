@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -118,7 +117,7 @@ def rating_study(
     `melodies` is a collection or anything that `load` reads, and `ratings` anything that
     `read_truth` reads. Melodies without ratings get variants, and simulated raters for them.
     """
-    tunes = None if melodies is None else _collection(melodies)
+    tunes = None if melodies is None else collection_from(melodies)
     if ratings is None:
         if tunes is None and datasets.is_present(EXPERIMENT_2):
             return RatingStudy(*experiment_2(), _EXPERIMENT_2, seed=seed)
@@ -127,11 +126,12 @@ def rating_study(
         raise MelsimError("Ratings need their melodies. Name the folder or file that holds them.")
     everyone = read_ratings(ratings, tunes)
     name, is_simulated = everyone.source, everyone.source == variants.experiment.SOURCE
-    description = name if is_simulated else f"ratings from {PurePath(name).name}"
+    description = name if is_simulated else f"ratings from {name}"
     return RatingStudy(tunes, everyone, description, is_simulated, errors, rule, seed)
 
 
-def _collection(melodies: Any) -> Collection:
+def collection_from(melodies: Any) -> Collection:
+    """Melodies that are already read, or else whatever `load` reads."""
     is_read = isinstance(melodies, Collection) or (
         isinstance(melodies, list) and all(isinstance(item, Melody) for item in melodies)
     )
@@ -143,3 +143,6 @@ def _simulated(tunes: Collection | None, seed: int) -> RatingStudy:
     made = variants.simulate_experiment(tunes or datasets.load("examples"), seed=seed)
     description = f"variants of {which}, with {made.ratings.source}"
     return RatingStudy(made.melodies, made.ratings, description, True, made.errors, seed=seed)
+
+
+_collection = collection_from

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 import pandas as pd
@@ -35,7 +36,8 @@ def read_judgements(
 ) -> Judgements:
     """Read a table in any layout that melsim knows into the long table of its kind."""
     if not isinstance(source, pd.DataFrame):
-        source = open_file(source)
+        file = open_file(source)
+        source = file._replace(name=PurePath(file.name).name)  # notices reach shared reports
         if source.name.lower().endswith((".qrel", ".qrels")):
             return Judgements("Groups", _groups(_qrel(source.name, source.text)), source.name)
     table = read_table(source, expect=_EXPECTED, sheet=sheet)

@@ -1,3 +1,6 @@
+import json
+from importlib.resources import files
+
 import pandas as pd
 import pytest
 from panel_checks import check_panel
@@ -24,7 +27,8 @@ def test_a_cell_opens_its_plot_and_a_point_its_pair(study):
     panel.set(order=1)
     check_panel(panel, study=study)
     r = ms.evaluate(ms.Compression(["interval", "ioi"], "D2", 1), study.melodies, study.ratings)
-    assert panel.figures[1].title == f"D2 (interval, IOI): r = {mw.signed(r.iloc[0, 0], 3)}"
+    title = " ".join(panel.figures[1].title.split())
+    assert title == f"D2 (interval, IOI): r = {mw.signed(r.iloc[0, 0], 3)}"
     assert f"<strong>{study.ratings.means['rating'][3]:.2f}</strong>" in panel.static()
     assert "Simulated" in panel.static()
     assert TITLE not in panel.static()
@@ -76,3 +80,22 @@ def test_the_replication_is_quoted_until_the_study_is_fetched(shared, monkeypatc
     panel.clicked("download", None)
     check_panel(panel)
     assert "Our 68 correlations" in panel.static()
+
+
+def test_a_scaling_chart_labels_every_melody():
+    points = pd.DataFrame({"x": [0, 1], "y": [1, 0]}, ["a", "b"])
+    svg = mw.scaling_chart(points, {"a": "An air"}).svg()
+    assert ">An air<" in svg
+    assert ">b<" in svg
+
+
+def test_the_lessons_small_case_is_as_its_text_says():
+    lesson = json.loads(files("melsim_notebooks").joinpath("02_listeners.ipynb").read_bytes())
+    scope = {"ms": ms, "mw": mw}
+    for cell in lesson["cells"]:
+        if (source := "".join(cell["source"])).startswith(("typed =", "import pandas")):
+            exec(source, scope)
+    tune, *others = scope["toy"]
+    assert [5 * ms.MEASURES["edit_pitch"](x, tune) for x in others] == [5, 1, 2, 5]
+    assert [4 * ms.MEASURES["edit_interval"](x, tune) for x in others] == [0, 1, 2, 4]
+    assert scope["scores"]["pearson"].round(1).tolist() == [-0.3, -1]

@@ -82,7 +82,7 @@ class SystemMap(RatedPairs):
             ),
             hint("Click a cell to plot it, and a point to see and hear that pair."),
             row(
-                figure(f"{name}: r = {fit}", source, plot),
+                figure(f"{name}: r\N{NBSP}=\N{NBSP}{fit}", source, plot),
                 figure("The best system for each distance", source, _best(fits.best)),
             ),
             text(_findings(fits)),

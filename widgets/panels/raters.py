@@ -201,7 +201,7 @@ class ErrorWeights(Panel):
 
     def _variant(self, number: int) -> View:
         made, melodies = self.errors.iloc[number], self.study.melodies
-        counts = [f"{_words(name)} {made[name]}" for name in ms.variants.ERRORS if made[name]]
+        counts = [f"{made[name]} of {_words(name)}" for name in ms.variants.ERRORS if made[name]]
         remark = f"Errors in this variant: {', '.join(counts) or 'none'}."
         return pair(melodies[made["first"]], melodies[made["second"]], remark)
 

@@ -1,8 +1,8 @@
 """How well distances fit ratings: a map of systems, a scatter plot and estimates with intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .base import View, on_click, picture, svg_text
 from .charts import chart
 from .colours import BLUE, GREY, INK, ORANGE, VIRIDIS, shades
 from .figures import Source, real, simulated
+from .findings import minus
 
 _PITCH, _TIME = ("pitch", "interval", "contour"), ("onset", "ioi", "ioi_contour")
 _CELL, _LEFT, _TOP, _GAP, _BELOW = 23, 136, 22, 10, 108
@@ -31,7 +32,7 @@ def signed(value: float, places: int = 2) -> str:
     >>> signed(-0.919), signed(0.5, 3), signed(float("nan"))
     ('−.92', '.500', '–')
     """
-    return "–" if np.isnan(value) else f"{value:z.{places}f}".replace("0.", ".").replace("-", "−")
+    return "–" if np.isnan(value) else minus(value, places).replace("0.", ".")
 
 
 def system_words(system: str) -> str:
@@ -44,8 +45,7 @@ def records(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _subsets(names: Sequence[str]) -> list[list[str]]:
-    picks = ([], [0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2])
-    return [[names[k] for k in pick] for pick in picks]
+    return [list(some) for size in range(len(names) + 1) for some in combinations(names, size)]
 
 
 def system_map(
@@ -133,8 +133,9 @@ def estimates(
     Rows are coloured by ``kind``, in order of appearance. A name may have one row of each kind.
     """
     kinds = table["kind"].unique().tolist()
+    scale = {"zero": False, "nice": False, "padding": 10}
     is_shared = bool(table["name"].duplicated().any())
-    across = {"type": "quantitative", "title": title, "scale": {"zero": False, "padding": 8}}
+    across = {"type": "quantitative", "title": title, "scale": scale}
     tips = [{"field": "name"}, *({"field": f, "format": ".3f"} for f in ("value", "low", "high"))]
     encoding = {
         "y": {"field": "name", "type": "nominal", "title": None, "sort": [*table["name"].unique()]},
@@ -160,3 +161,26 @@ def estimates(
         ],
     }
     return chart(spec, click=click, fields="name")
+
+
+def scaling_chart(points: pd.DataFrame, titles: Mapping[str, str] | None = None) -> View:
+    """A `scaling_map` as labelled points, on one scale both ways. Only distances mean anything."""
+    shown = points.assign(name=[(titles or {}).get(id, id) for id in points.index])
+    reach = 1.15 * float(points.abs().to_numpy().max()) or 1
+    axis = {"type": "quantitative", "axis": None, "scale": {"domain": [-reach, reach]}}
+    labels = {"type": "text", "dy": -11, "fontSize": 11, "limit": 140}
+    spec = {
+        "data": records(shown),
+        "width": 420,
+        "height": 420,
+        "encoding": {
+            "x": {"field": "x", **axis},
+            "y": {"field": "y", **axis},
+            "tooltip": {"field": "name"},
+        },
+        "layer": [
+            {"mark": {"type": "circle", "size": 70}},
+            {"mark": labels, "encoding": {"text": {"field": "name"}}},
+        ],
+    }
+    return chart(spec)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..errors import MelsimError, listing, notify
+from ..errors import MelsimError, notify
 from .sources import TruthLike, read_ratings
 
 
@@ -65,8 +65,8 @@ def _sampling_adequacy(complete: pd.DataFrame) -> tuple[dict[str, float], pd.Ser
             f"{pairs:,} and {complete.shape[1]:,}), and no rater who repeats another exactly."
         )
         return dict.fromkeys(names, np.nan), pd.Series(np.nan, complete.columns)
-    if len(constant := complete.columns.difference(varied.columns)):
-        notify(f"KMO, MSA and Bartlett's test leave out {listing(constant)}, who never varied.")
+    if constant := complete.shape[1] - raters:
+        notify(f"KMO, MSA and Bartlett's test leave out {constant} who always gave one rating.")
     inverse = np.linalg.inv(correlations)
     partials = inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
     shared, unique = ((matrix**2).sum(axis=0) - 1 for matrix in (correlations, partials))

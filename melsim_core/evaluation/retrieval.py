@@ -197,6 +197,3 @@ class Families(Truth):
 
     def __repr__(self) -> str:
         return f"<{self.families.nunique():,} Families of {len(self.table):,} melodies>"
-
-
-_places, _scores = places_of, group_scores

@@ -143,6 +143,3 @@ def _simulated(tunes: Collection | None, seed: int) -> RatingStudy:
     made = variants.simulate_experiment(tunes or datasets.load("examples"), seed=seed)
     description = f"variants of {which}, with {made.ratings.source}"
     return RatingStudy(made.melodies, made.ratings, description, True, made.errors, seed=seed)
-
-
-_collection = collection_from

@@ -111,7 +111,7 @@ def _by_pair(
             if len(columns) > 1:
                 raters = [table.header[column] or f"column {column + 1}" for column in columns]
                 frame.insert(0, "rater", raters * len(values))
-            notify(f"{table.name}: the ratings are in {listing(table.header[k] for k in columns)}.")
+            notify(f"{table.name}: {len(columns):,} columns of numbers were each read as a rater.")
             return frame
     else:
         frame.insert(0, "rater", names_in(table, rater))

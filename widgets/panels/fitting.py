@@ -71,7 +71,7 @@ class SystemMap(RatedPairs):
         fit = signed(fits.correlations[distance][system], 3)
         views = [
             headline(
-                f"The best fit is {best['distance']} ({system_words(best['system'])}), with r = ",
+                f"{best['distance']} ({system_words(best['system'])}) fits the ratings best: r = ",
                 strong(signed(best["in_sample"])),
                 f". Cross-validated, it is {signed(best['cross_validated'])}.",
             ),
@@ -162,7 +162,7 @@ class Rivals(RatedPairs):
         ranking = estimates(rows, axis, click="chosen")
         views = [
             headline(
-                f"Of {len(scores)} measures, {best.name} fits best: r = ",
+                f"Of {len(scores)} measures, {best.name} fits the ratings best: r = ",
                 strong(signed(best["pearson"])),
                 f" ({interval}).",
             ),

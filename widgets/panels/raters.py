@@ -17,7 +17,7 @@ from ..views.colours import BLUE, ORANGE
 from ..views.figures import figure, quoted
 from ..views.fits import estimates, records, signed, study_source
 from ..views.pairs import pair
-from ..views.text import folded, headline, strong, table, text
+from ..views.text import folded, headline, private, strong, table, text
 
 _RULES = {
     "Whichever suits the design": None,
@@ -61,7 +61,7 @@ class Raters(Panel):
             ),
             text(_screening_words(study)),
             row(
-                figure("Each rater against the rest", source, _rater_chart(raters)),
+                private(figure("Each rater against the rest", source, _rater_chart(raters))),
                 figure(
                     "Agreement",
                     [source, quoted(f"the last column, from {printed.attrs['source']}")],
@@ -69,7 +69,7 @@ class Raters(Panel):
                 ),
             ),
             effect,
-            folded("Every rater", figure("Raters", source, table(raters, formats={"gap": "g"}))),
+            private(folded("Every rater", figure("Raters", source, table(raters)))),
         ]
         code = (
             f"rated = study.with_raters().screened_by({study.rule!r})\n"
@@ -172,7 +172,7 @@ class ErrorWeights(Panel):
         views = [
             _stand_in(self.given, study, "has no record of its variants' errors"),
             headline(
-                "The errors explain ",
+                f"The {'simulated ' * study.is_simulated}variants' errors explain ",
                 strong(f"{found.attrs['r2']:.0%}"),
                 f" of the variance in {judge or 'the mean ratings'}.",
             ),

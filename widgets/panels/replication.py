@@ -66,7 +66,7 @@ def _beside_ours() -> Result:
     of_cells = [computed, quoted(f"{paper}, Tables 3–6")]
     views = [
         headline(
-            f"Our {len(cells)} correlations differ from the printed ones by ",
+            f"Our {len(cells)} correlations for Experiment 2 differ from the paper's by ",
             strong(signed(gaps.mean(), 3)),
             " on average.",
         ),

@@ -1,18 +1,20 @@
 """When is A less like B than B is like A?"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..collection import Melodies, as_collection
 from ..compression import Compression, expectation
 from ..errors import MelsimError, one_of, whole_number
 from ..estimation import keys_of, metres_of
 from ..interpretation import evenly
 from ..measures import MEASURES, Measure, MeasureLike, as_measure, pairwise
+from ..measures.ngrams import Bags, Tversky
 from ..melody import Melody
 from ..variants.making import random_variant
 from .scoring import Measures, named_measures, usable
@@ -113,8 +115,9 @@ def asymmetry_causes(
     - length: B is a shorter opening of another tune.
     - containment: B is an equally short opening of A itself.
     - complexity: A is B with some of its pitches shuffled; length, rhythm and pitches are the same.
-    - familiarity: A and B are variants of one tune, and a `Compression` first learns eight
-      imperfect copies of one or the other. Any other measure has no memory, and is used as it is.
+    - familiarity: A and B are variants of one tune, after eight imperfect copies of one or the
+      other. A `Compression` learns these as its prior. Under `Tversky`, each copy that has an
+      n-gram adds its weight again. Any other measure has no memory, and is used as it is.
     """
     measure, seed = as_measure(measure), whole_number("seed", seed)
     chosen = drawn(tunes, _FEWEST_NOTES, np.random.default_rng(seed))
@@ -152,18 +155,46 @@ def _contrasted(
                 yield strength, tune.id, whole, source.excerpt(0, round(len(whole) / strength))
 
 
+def has_memory(measure: Measure) -> bool:
+    """Whether `asymmetry_causes` can make a tune familiar to this measure."""
+    return isinstance(measure, Compression | Tversky)
+
+
+class _Rehearsed(Measure):
+    """Tversky's ratio, in which a feature grows more salient each time that it is `heard`."""
+
+    def __init__(self, ratio: Measure, heard: list[Melody]) -> None:
+        self.name, self.min_notes, self._ratio = ratio.name, ratio.min_notes, ratio
+        self._heard = np.sort(ratio.prepare(heard).grams.values)
+
+    def prepare(self, melodies: Sequence[Melody]) -> Bags:
+        grams, weights = self._ratio.prepare(melodies)
+        times = self._heard.searchsorted(grams.values, "right") - self._heard.searchsorted(
+            grams.values
+        )
+        return Bags(grams, weights * (1 + times))
+
+    def compare(self, xs: Bags, ys: Bags, i: Ints, j: Ints) -> Floats:
+        return self._ratio.compare(xs, ys, i, j)
+
+
 def _familiar(
     tunes: list[Melody], measure: Measure, rng: np.random.Generator
-) -> Iterator[tuple[float, str, Melody, Melody, float, float]]:
+) -> Iterator[tuple[Any, ...]]:
     for tune, key, metre in zip(tunes, keys_of(tunes), metres_of(tunes), strict=True):
         original = tune.replace(key=key, metre=metre)
         a, b = (random_variant(original, seed=rng).melody for _ in "ab")
-        if not isinstance(measure, Compression):
+        if not has_memory(measure):
             both = measure.pairs([a, b], [b, a])
             yield from ((strength, tune.id, a, b, *both) for strength in CAUSES["familiarity"])
             continue
         of_a = [random_variant(a, seed=rng).melody for _ in range(_HEARINGS)]
         of_b = [random_variant(b, seed=rng).melody for _ in range(_HEARINGS // 2)]
         for count in map(int, CAUSES["familiarity"]):
-            listener = measure.knowing(of_a[:count] + of_b[: _HEARINGS - count])
+            heard = of_a[:count] + of_b[: _HEARINGS - count]
+            listener = (
+                measure.knowing(heard)
+                if isinstance(measure, Compression)
+                else _Rehearsed(measure, heard)
+            )
             yield count, tune.id, a, b, *listener.pairs([a, b], [b, a])

@@ -5,28 +5,46 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..collection import Collection, Melodies, as_collection
-from ..errors import MelsimError, whole_number
+from ..errors import MelsimError, listing, notify, whole_number
 from ..interpretation import evenly
 from ..measures import MEASURES, Measure, MeasureLike, as_measure, pairwise
 from ..melody import Melody, bar_length
 from .scoring import Measures, named_measures, usable
 from .trials import MOST_TUNES
 
-AXIOMS = ("negative", "self_not_zero", "self_not_nearest", "asymmetric", "triangle")
+AXIOMS = (
+    "negative",
+    "self_not_zero",
+    "self_not_nearest",
+    "others_at_zero",
+    "asymmetric",
+    "triangle",
+)
 _LIMIT = 1000  # tunes: a thousand million triangles
 _ROUNDING = 1e-9  # differences below this share of the largest distance are not violations
+_MOST_NOTES = 300
 
 
-def _matrix(tunes: Collection, measure: Measure) -> tuple[list[str], Floats, float]:
-    """The ids of the tunes that are long enough, every cell as computed, and a tolerance."""
-    fit = [tune for tune in tunes if len(tune) >= measure.min_notes]
+def audited(tunes: Melodies, most: int = MOST_TUNES) -> Collection:
+    """Up to `most` of the tunes, evenly spread, and no more than the first 300 notes of each."""
+    tunes = evenly(as_collection(tunes), most)
+    if len(tunes) < 3:
+        raise MelsimError(f"An audit needs at least 3 tunes, not {len(tunes)}. Add some more.")
+    if long := [tune.id for tune in tunes if len(tune) > _MOST_NOTES]:
+        notify(f"The audit uses only the first {_MOST_NOTES} notes of {listing(long, 3)}.")
+    return Collection(t.excerpt(0, _MOST_NOTES) if t.id in long else t for t in tunes)
+
+
+def _matrix(tunes: Collection, measure: Measure) -> tuple[Collection, Floats, float]:
+    """The tunes that are long enough, every cell as computed, and a tolerance."""
+    fit = Collection(tune for tune in tunes if len(tune) >= measure.min_notes)
     if not 3 <= len(fit) <= _LIMIT:
         raise MelsimError(
             f"Testing {measure.name} needs 3 to {_LIMIT:,} tunes of at least "
             f"{measure.min_notes} notes, and there are {len(fit):,}."
         )
     values = pairwise(fit, fit, measure=measure).to_numpy()  # nothing is mirrored on trust
-    return [tune.id for tune in fit], values, _ROUNDING * np.abs(values).max()
+    return fit, values, _ROUNDING * np.abs(values).max()
 
 
 def _shortcuts(d: Floats, via: int) -> Floats:
@@ -38,13 +56,15 @@ def _shortcuts(d: Floats, via: int) -> Floats:
 
 
 def _violations(tunes: Collection, measure: Measure) -> tuple[float, ...]:
-    ids, d, tolerance = _matrix(tunes, measure)
-    count, own, apart = len(ids), np.diag(d), ~np.eye(len(ids), dtype=bool)
+    tunes, d, tolerance = _matrix(tunes, measure)
+    count, own, apart = len(tunes), np.diag(d), ~np.eye(len(tunes), dtype=bool)
+    notes = pd.Index([tune.fingerprint for tune in tunes]).factorize()[0]
     broken = sum(int((_shortcuts(d, via) > tolerance).sum()) for via in range(count))
     return (
         (d < -tolerance).mean(),
         (np.abs(own) > tolerance).mean(),
         (d.min(axis=1) < own - tolerance).mean(),
+        ((np.abs(d) <= tolerance) & (notes != notes[:, None]))[apart].mean(),
         (np.abs(d - d.T) > tolerance)[apart].mean(),
         broken / (count * (count - 1) * (count - 2)),
         count,
@@ -56,12 +76,13 @@ def audit_axioms(
 ) -> pd.DataFrame:
     """The share of cases in which each measure breaks each axiom; by default all of `MEASURES`.
 
-    Up to `most` tunes are used, evenly spread, and ``tunes`` counts those long enough for the
+    The tunes are those that `audited` picks, and ``tunes`` counts those long enough for the
     measure. A share of 0 means that these tunes show no violation, not that there is none.
 
     - ``negative``: distances below 0.
     - ``self_not_zero``: tunes at some distance from themselves.
     - ``self_not_nearest``: tunes that are nearer to another tune than to themselves.
+    - ``others_at_zero``: pairs at distance 0 whose notes differ, if only by a transposition.
     - ``asymmetric``: pairs whose two directions differ.
     - ``triangle``: ordered triples of different tunes with d(a, c) > d(a, b) + d(b, c).
 
@@ -71,7 +92,7 @@ def audit_axioms(
     >>> audit_axioms(notes, squared).loc["squared", ["asymmetric", "triangle"]].round(2).tolist()
     [0.0, 0.33]
     """
-    tunes = evenly(as_collection(tunes), most)
+    tunes = audited(tunes, most)
     named = named_measures(MEASURES if measures is None else measures)
     found = usable(named, lambda measure: _violations(tunes, measure))
     return pd.DataFrame(found.values(), pd.Index(list(found), name="measure"), [*AXIOMS, "tunes"])
@@ -86,16 +107,16 @@ def worst_triangles(
     second; the ``saving``, ac − ab − bc; and whether that ``violates`` the triangle inequality.
     Each two ends appear once, with their best detour. The tunes are those of `audit_axioms`.
     """
-    ids, d, tolerance = _matrix(evenly(as_collection(tunes), most), as_measure(measure))
+    tunes, d, tolerance = _matrix(audited(tunes, most), as_measure(measure))
     best, via = np.full_like(d, -np.inf), np.zeros(d.shape, int)
-    for middle in range(len(ids)):
+    for middle in range(len(d)):
         saving = _shortcuts(d, middle)
         via[saving > best] = middle
         best = np.maximum(best, saving)
-    a, c = np.triu_indices(len(ids), 1)
+    a, c = np.triu_indices(len(d), 1)
     a, c = np.where(best[a, c] >= best[c, a] - tolerance, [a, c], [c, a])
     worst = np.argsort(-best[a, c], kind="stable")[: whole_number("k", k, 1)]
-    a, c, names = a[worst], c[worst], np.array(ids)
+    a, c, names = a[worst], c[worst], np.array(tunes.ids)
     b = via[a, c]
     table = pd.DataFrame({"a": names[a], "b": names[b], "c": names[c]})
     table = table.assign(ab=d[a, b], bc=d[b, c], ac=d[a, c], saving=best[a, c])

@@ -11,6 +11,7 @@ from ..compression import DISTANCES, Compression, viewpoints_of
 from ..compression.viewpoints import ViewpointName
 from ..errors import whole_number
 from ..melody import Melody
+from .correlating import logged
 from .scoring import Bootstrap, with_interval
 from .selection import fit_systems
 from .sources import TruthLike, read_ratings
@@ -22,6 +23,10 @@ def bounds_to(most: int) -> dict[str, int | None]:
     """Order bounds from 0 to `most` and then no bound, by the names that tables give them."""
     orders = [*range(whole_number("most", most) + 1), None]
     return {str(order).lower(): order for order in orders}
+
+
+def _listed(viewpoints: Iterable[ViewpointName]) -> list[ViewpointName]:
+    return [viewpoints] if isinstance(viewpoints, str) else list(viewpoints)
 
 
 class ContextCurve(NamedTuple):
@@ -63,12 +68,13 @@ def context_curve(
         best = fit_systems(tunes, ratings, seed=seed).best["system"]
         systems = {kind: viewpoints_of(best[kind]) for kind in DISTANCES}
     else:
-        chosen = [viewpoints] if isinstance(viewpoints, str) else list(viewpoints)
-        systems = dict.fromkeys(DISTANCES, chosen)
-    curves, enough = [], {}
+        systems = dict.fromkeys(DISTANCES, _listed(viewpoints))
+    ratings.check_correlates()
+    (xs, ys), curves, enough = ratings.melodies(tunes), [], {}
     for kind, system in systems.items():
         measures = {name: Compression(system, kind, order) for name, order in bounds.items()}
-        observed = {name: ratings.observe(measure, tunes) for name, measure in measures.items()}
+        found = {name: measure.pairs(xs, ys) for name, measure in measures.items()}
+        observed = {name: np.column_stack([logged(d), d]) for name, d in found.items()}
         count = whole_number("resamples", resamples, 1)
         r = Bootstrap.of(observed, ratings, count, seed).scores[..., 0]
         loss = np.nan_to_num(r) - r[:, -1:]  # a measure that tells no pairs apart explains nothing
@@ -92,7 +98,7 @@ def costs_by_order(
     >>> costs_by_order(tune, tune, most=2).sum().round(1).to_dict()
     {'0': 12.2, '1': 8.7, '2': 6.5, 'none': 6.5}
     """
-    system = [viewpoints] if isinstance(viewpoints, str) else list(viewpoints)
+    system = _listed(viewpoints)
     return pd.DataFrame(
         {
             name: Compression(system, "D1", order).explain(x, y)["bits"]

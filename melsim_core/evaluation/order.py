@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ FEWEST_RATERS = 3
 DESIGNS = ("both orders", "one order")
 _MOST_CELLS = 20_000_000
 _Z = 1.959964
-Leading = Mapping[str, float] | pd.Series | Iterable[str] | Callable[[str, str], float] | None
+Leading: TypeAlias = (
+    Mapping[str, float] | pd.Series | Iterable[str] | Callable[[str, str], float] | None
+)
 
 
 class Effect(NamedTuple):
@@ -40,7 +42,7 @@ class OrderEffects:
         How much higher pairs are rated when their leading melody is heard first.
     specific
         The typical size (root mean square) of a pair's own order effect, whatever its sign, once
-        what noise alone would give is taken off.
+        what noise alone would give is taken off. It includes any general effect.
     p_value
         For an order effect of either kind, corrected for there being two tests.
     pairs
@@ -247,6 +249,8 @@ def order_test_power(
     Returns, for each ``size`` and ``test`` ("general", "specific" or "either"), the share
     ``detected`` with its 95% interval. At size 0 that is the rate of false alarms.
     """
+    from scipy.stats import binomtest
+
     shape = (whole_number("raters", raters, FEWEST_RATERS), whole_number("pairs", pairs, 2))
     is_between = one_of("design", design, DESIGNS) == "one order"
     runs, seed, rows = whole_number("runs", runs, 1), whole_number("seed", seed), []
@@ -254,14 +258,11 @@ def order_test_power(
         for planted, signs in (("general", 1), ("specific", (-1) ** np.arange(pairs))):
             rng, effects = np.random.default_rng(seed), size * signs * np.ones(pairs)
             found = [_simulated_p(effects, shape, is_between, rng) for _ in range(runs)]
-            shares = np.mean(np.less(found, 0.05), axis=0)
-            tests = zip(("general", "specific", "either"), shares, strict=True)
-            rows += [(planted, float(size), test, share) for test, share in tests]
-    table = pd.DataFrame(rows, columns=["planted", "size", "test", "detected"])
-    share, pull = table["detected"], _Z**2 / runs  # Wilson's interval
-    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    ends = {"low": share + pull / 2 - margin, "high": share + pull / 2 + margin}
-    return table.assign(**{name: end / (1 + pull) for name, end in ends.items()})
+            counts = np.less(found, 0.05).sum(axis=0).tolist()
+            for test, count in zip(("general", "specific", "either"), counts, strict=True):
+                interval = binomtest(count, runs).proportion_ci(method="wilson")
+                rows.append((planted, float(size), test, count / runs, *interval))
+    return pd.DataFrame(rows, columns=["planted", "size", "test", "detected", "low", "high"])
 
 
 def _simulated_p(

@@ -158,6 +158,6 @@ def _trials(
             onsets = (np.arange(len(pitches[kept])) + -start % length) / 2  # a phrase to a bar
             versions = {"known": pitches, "swapped": swapped, "wrong": wrong}
             yield {"condition": condition, "length": length, "tune": tune.id, "start": start} | {
-                name: Melody(notes[kept], onsets, id=name, key=tune.key, metre=(length, 8))
+                name: Melody(notes[kept], onsets, id=tune.id, key=tune.key, metre=(length, 8))
                 for name, notes in versions.items()
             }

@@ -13,7 +13,7 @@ from ..collection import melodies_in
 from ..errors import MelsimError, whole_number
 from ..estimation import keys_of, metres_of
 from ..keys import Key
-from ..melody import TICKS, Melody, bar_length
+from ..melody import TICKS, Melody, Metre, bar_length
 from . import slips
 from .phrases import reordered
 
@@ -209,7 +209,7 @@ def _vary(
         for name, some in made.items()
         for note, source, change in some
     ]
-    varied = _melody(melody, notes, key, f"{melody.id}-variant" if id is None else id)
+    varied = _melody(melody, notes, key, metre, f"{melody.id}-variant" if id is None else id)
     sources = np.array([note.source for note in notes])
     changes.sort(key=lambda change: change.note)
     return Variant(melody, varied.transpose(transposition), sources, transposition, tuple(changes))
@@ -220,7 +220,7 @@ def _sounding(notes: list[slips.Note], time: int) -> slips.Note:
     return min(notes, key=lambda note: abs(note.onset - time))
 
 
-def _melody(original: Melody, notes: list[slips.Note], key: Key, id: str) -> Melody:
+def _melody(original: Melody, notes: list[slips.Note], key: Key, metre: Metre, id: str) -> Melody:
     pitches, onsets, ends = np.array([(note.pitch, note.onset, note.end) for note in notes]).T
     ends[:-1] = np.minimum(ends[:-1], onsets[1:])
     names = dict(zip(original.pitches.tolist(), original.spelling or (), strict=False))
@@ -230,5 +230,7 @@ def _melody(original: Melody, notes: list[slips.Note], key: Key, id: str) -> Mel
         durations=(ends - onsets) / TICKS,
         spelling=[names.get(p) or key.spell(p) for p in pitches.tolist()] if names else None,
         id=id,
+        key=key,
+        metre=metre,
         meta={"title": f"{original.title} (variant)", "source": "variant", "original": original.id},
     )

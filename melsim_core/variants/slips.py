@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..melody import TICKS
+from ..melody import MAX_NOTES, TICKS
 from .phrases import bar_numbers
 
 _SHORTEST = TICKS // 8  # a demisemiquaver
@@ -133,7 +133,7 @@ def _split(notes: list[Note], k: int, rng: np.random.Generator) -> Slip | None:
     length = min([note.end] + [after.onset for after in notes[k + 1 : k + 2]]) - note.onset
     unit = math.gcd(length, 4 * TICKS)
     second = unit if unit < length else unit // 2
-    if note.has_wrong_pitch or second < TICKS // 2:
+    if note.has_wrong_pitch or second < TICKS // 2 or len(notes) == MAX_NOTES:
         return None
     added = Note(note.pitch, note.onset + length - second, note.end, -1, has_wrong_time=True)
     note.end = added.onset

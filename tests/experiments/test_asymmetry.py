@@ -51,6 +51,20 @@ def test_controls_do_not_lean_and_full_strengths_do(causes):
     assert strongest.at["familiarity", "high"] < 0
 
 
+def test_under_tverskys_ratio_familiar_features_make_a_tune_prominent(tunes):
+    for alpha, sign in ((0.75, 1), (0.25, -1)):
+        measure = ms.measures.Tversky(alpha, 1 - alpha)
+        leans = evaluation.asymmetry_causes(tunes, measure, causes=["familiarity"]).leans
+        assert (sign * leans.lean).is_monotonic_increasing
+        assert (sign * leans.iloc[-1][["low", "high"]] > 0).all()
+
+
+def test_long_tunes_are_audited_by_their_openings():
+    with pytest.warns(ms.MelsimNotice, match="first 300 notes"):
+        found = evaluation.worst_triangles(random_melodies(3, 400), lambda x, y: len(x))
+    assert set(found.ac) == {300}
+
+
 def test_a_symmetric_measure_never_leans_even_with_a_prior(tunes):
     assert not evaluation.asymmetry_causes(tunes[:5], "d3").trials.lean.any()
 
@@ -83,6 +97,7 @@ def test_the_audit_matches_a_count_by_hand(cells):
         np.mean(d < 0),
         np.mean([d[a, a] != 0 for a in range(4)]),
         np.mean([any(d[a] < d[a, a]) for a in range(4)]),
+        np.mean([d[a, b] == 0 for a, b in permutations(range(4), 2)]),
         np.mean([d[a, b] != d[b, a] for a, b in permutations(range(4), 2)]),
         np.mean(np.greater(savings, 0)),
         4,

@@ -66,6 +66,13 @@ def test_note_costs_add_up_to_each_bounded_distance(x, y):
     assert costs_by_order(x, y, ["interval"], most=1).sum().tolist() == pytest.approx(totals)
 
 
+def test_the_lessons_swap_is_hidden_until_order_3():
+    known, heard = (ms.reading.parse(f"C D G C {a} G C {b} G C")[0] for a, b in ("EF", "FE"))
+    extra = (costs_by_order(heard, known, most=3) - costs_by_order(known, known, most=3)).sum()
+    assert extra[:3].tolist() == pytest.approx([0, 0, 0], abs=1e-9)
+    assert extra["3"] > 1
+
+
 def test_each_trial_swaps_two_phrases_and_nothing_else(swaps):
     for trial in swaps.trials.itertuples():
         known, start, size = trial.known.pitches.tolist(), trial.start, trial.length

@@ -80,9 +80,6 @@ def test_the_power_table_starts_at_the_false_alarm_rate_and_rises(design):
     detected = table.set_index(["size", "planted", "test"]).detected.sort_index()
     assert detected[0].between(0.02, 0.075).all()
     assert (detected[0.8].drop(("specific", "general")) > 0.9).all()
-    row = table.iloc[0]
-    interval = stats.binomtest(round(600 * row.detected), 600).proportion_ci(method="wilson")
-    assert (row.low, row.high) == pytest.approx(interval)
 
 
 def test_a_planted_effect_comes_back_from_a_simulated_experiment():

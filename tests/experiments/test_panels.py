@@ -31,6 +31,8 @@ def test_the_sliding_bound_is_blind_to_a_swap_at_order_0(tunes):
     panel = mw.SlidingBound(tunes)
     panel.press("order", 0)
     assert "With a bound of 0, the change costs <strong>0.0 bits" in check(panel, tunes=tunes)
+    panel.controls["x"].value = tunes.ids[1]
+    assert panel.values["y"] == tunes.ids[1]
     panel.set(change="nothing changed", order=None, y=tunes.ids[-1])
     assert f"{panel.table['none'].mean():.2f} bits" in check(panel, tunes=tunes)
 
@@ -71,7 +73,7 @@ def test_causes_follow_the_chosen_measure(tunes):
     panel = mw.AsymmetryCauses(tunes)
     panel.press("point", ("familiarity", 8))
     assert "the opposite way for familiarity" in check(panel, tunes=tunes)
-    panel.set(measure="tversky")
+    panel.set(measure="ncd_lz77")
     assert "no memory" in panel.static()
     panel.set(measure="jaccard")
     assert "the same distance both ways" in panel.static()
@@ -85,7 +87,8 @@ def test_real_asymmetries_count_the_pairs_that_lean(tunes):
 
 
 def test_ratings_in_one_order_get_a_labelled_stand_in(tunes):
-    study = study_of(tunes)
+    made = study_of(tunes)
+    study = ms.evaluation.rating_study(made.melodies, made.ratings.table)
     page = check(mw.OrderTest(study), study=study)
     assert "no pair was heard in both orders" in page
     assert "simulated raters" in page

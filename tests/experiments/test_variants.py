@@ -90,6 +90,7 @@ def test_it_takes_that_many_swaps_to_restore_the_phrases(count):
             if (other := order.index(place)) != place:
                 order[other], order[place], swaps = order[place], place, swaps + 1
         assert swaps == count
+        assert variant.joins == np.flatnonzero(np.diff(variant.sources, prepend=-1) != 1).tolist()
 
 
 def test_equal_phrases_are_never_swapped_with_each_other():

@@ -7,17 +7,18 @@ import pandas as pd
 
 import melsim_core as ms
 from melsim_core.collection import Melodies, as_collection
-from melsim_core.evaluation.asymmetry import CAUSES, Causes
+from melsim_core.evaluation.asymmetry import CAUSES, Causes, has_memory
 
 from .. import controls
 from ..panel import Panel, Result
 from ..views.base import View, row
 from ..views.curves import curves, lean_scatter
-from ..views.figures import figure, simulated, source_of
+from ..views.figures import figure, real, simulated, source_of
 from ..views.findings import minus, with_range
 from ..views.notation import notation
 from ..views.surprise import cost_key, cost_notation
 from ..views.text import headline, hint, strong, table, text
+from .patient import Patient
 from .two_tunes import TwoTunes
 
 _AXES = {
@@ -66,7 +67,7 @@ class BothWays(TwoTunes):
             x,
             y,
             measure=controls.measure(value=measure),
-            kept=controls.slider("Per cent of the second tune kept", kept, 10, 100, 5),
+            kept=controls.slider("% of B kept", kept, 10, 100, 5),
         )
 
     def draw(self, x: str, y: str, measure: str, kept: int) -> Result:
@@ -98,8 +99,11 @@ class BothWays(TwoTunes):
         return Result(views, found, f"{self.opening_code(x, y)}\n{call}")
 
 
-class AsymmetryCauses(Panel):
-    """Four causes of asymmetry, one at a time, under any measure and under Tversky's ratio."""
+class AsymmetryCauses(Patient):
+    """Four causes of asymmetry, one at a time, under any measure and under Tversky's ratio.
+
+    The ratio's β is 1 − α.
+    """
 
     def __init__(self, tunes: Melodies, *, measure: str = "d2", seed: int = 0) -> None:
         self.tunes, self.seed = as_collection(tunes), seed
@@ -109,15 +113,15 @@ class AsymmetryCauses(Panel):
         )
         super().__init__(
             measure=controls.measure(value=measure),
-            alpha=controls.steps("Tversky’s α (β is 1 − α)", [0, 0.25, 0.5, 0.75, 1], 0.75),
+            alpha=controls.steps("Tversky’s α", [0, 0.25, 0.5, 0.75, 1], 0.75),
             point=controls.State(("containment", 2)),
         )
 
     def draw(self, measure: str, alpha: float, point: tuple[str, float]) -> Iterator[Result]:
-        both = {measure: ms.MEASURES[measure], "Tversky’s ratio": self._tversky(alpha)}
+        both = {measure: ms.MEASURES[measure], f"Tversky, α = {alpha:g}": self._tversky(alpha)}
         for each in both.values():
             if each not in self._found:
-                yield Result([hint("Making the pairs…")])
+                yield from self.waiting("Making the pairs…")
                 self._found[each] = ms.evaluation.asymmetry_causes(self.tunes, each, seed=self.seed)
         own, (cause, strength) = self._found[both[measure]], point
         leans = pd.concat(self._found[each].leans.assign(measure=n) for n, each in both.items())
@@ -130,10 +134,9 @@ class AsymmetryCauses(Panel):
                 ("lean", "Lean" * (name == "length")),
                 "measure",
                 title=name.capitalize(),
-                size=(160, 220),
-                domain=[-1.05, 1.05],
+                size=(165, 200),
                 level=0,
-                legend=name == "familiarity",
+                legend="bottom" if name == "length" else None,
                 click="point",
                 fields=["cause", "strength"],
                 selected={"cause": cause, "strength": strength, "measure": measure},
@@ -145,7 +148,11 @@ class AsymmetryCauses(Panel):
         has_costs = cause != "familiarity"  # there the costs depend on what was heard before
         views = [
             *self._findings(leans, measure, both[measure]),
-            figure("Which way the distance leans, with 95% intervals", source, row(*charts)),
+            figure(
+                "Which way the distance leans, with 95% intervals. Each chart has its own scale",
+                source,
+                row(*charts),
+            ),
             hint("Click a point to see and hear a typical pair."),
             figure(
                 f"A typical pair for {cause}. {_AXES[cause]}: {strength:g}",
@@ -154,7 +161,7 @@ class AsymmetryCauses(Panel):
             ),
         ]
         code = f"ms.evaluation.asymmetry_causes(tunes, {measure!r}, seed={self.seed}).leans"
-        yield Result(views, own.leans, code)
+        yield self.finished(Result(views, own.leans, code))
 
     def _findings(self, leans: pd.DataFrame, name: str, measure: ms.Measure) -> list[View]:
         by_strength = leans[leans["measure"] == name].set_index(["cause", "strength"])
@@ -164,7 +171,7 @@ class AsymmetryCauses(Panel):
         }
         if not by_strength["lean"].any():
             return [headline(f"{name} gives the same distance both ways, whatever the pair.")]
-        if not (has_memory := isinstance(measure, ms.Compression)):
+        if not has_memory(measure):
             del ends["familiarity"]
         groups = {
             "as Tversky predicts for": [c for c, end in ends.items() if end["low"] > 0],
@@ -174,10 +181,10 @@ class AsymmetryCauses(Panel):
         clauses = [f"{words} {', '.join(some)}" for words, some in groups.items() if some]
         sizes = "; ".join(f"{cause}, {with_range(*end)}" for cause, end in ends.items())
         return [
-            headline(f"{name} leans ", strong("; and ".join(clauses)), "."),
+            headline(strong(name), f" leans {'; and '.join(clauses)}."),
             text(
                 f"At each cause’s greatest strength, its mean lean is: {sizes}.",
-                " It has no memory, so familiarity cannot move it." * (not has_memory),
+                " It has no memory, so familiarity cannot move it." * (not has_memory(measure)),
             ),
         ]
 
@@ -199,7 +206,8 @@ class RealAsymmetries(Panel):
         pairs, (column, _, axis) = self._pairs(chosen), _TRAITS[trait]
         both, lopsided = pairs.iloc[opened], pairs[pairs["lean"] > 0]
         a, b = self.tunes[both["a"]], self.tunes[both["b"]]
-        source = source_of(self.tunes[id] for id in pd.unique(pairs[["a", "b"]].to_numpy().ravel()))
+        used = self.tunes[list(pd.unique(pairs[["a", "b"]].to_numpy().ravel()))]
+        source = real(f"{len(used)} of the {len(self.tunes):,} {source_of(self.tunes).detail}")
         shares = [
             f"{words} in {(differing > 0).mean():.0%}"
             for name, words, _ in _TRAITS.values()

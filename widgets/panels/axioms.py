@@ -9,8 +9,7 @@ import pandas as pd
 import melsim_core as ms
 from melsim_core.collection import Melodies, as_collection
 from melsim_core.errors import notify
-from melsim_core.evaluation.axioms import AXIOMS
-from melsim_core.evaluation.trials import MOST_TUNES
+from melsim_core.evaluation.axioms import AXIOMS, audited
 
 from .. import controls
 from ..panel import Panel, Result
@@ -23,7 +22,8 @@ from ..views.text import headline, hint, strong, table, text
 _HEADINGS = (
     "below 0",
     "not 0 from itself",
-    "nearer another than itself",
+    "not its own nearest",
+    "0 from another",
     "differs by direction",
     "broken triangles",
 )
@@ -40,9 +40,7 @@ class AxiomAudit(Panel):
     """Every entry of ``ms.MEASURES`` against the metric axioms, and each one's worst triangles."""
 
     def __init__(self, tunes: Melodies, *, measure: str | None = None) -> None:
-        tunes = as_collection(tunes)
-        self._sets = {False: ms.interpretation.evenly(tunes, MOST_TUNES)}
-        self._sets[True] = ms.evaluation.with_medleys(tunes)
+        self.tunes = as_collection(tunes)
         self._audits: dict[tuple[bool, ms.Measure], pd.DataFrame | ms.MelsimError] = {}
         self._triangles: dict[tuple[bool, ms.Measure], pd.DataFrame] = {}
         super().__init__(
@@ -55,8 +53,9 @@ class AxiomAudit(Panel):
         self.set(**{"rank": 0, name: value})
 
     def draw(self, medleys: bool, measure: str | None, rank: int) -> Iterator[Result]:
-        tunes, rows, since = self._sets[medleys], [], time.perf_counter()
-        source = source_of(self._sets[False])
+        tunes = audited(ms.evaluation.with_medleys(self.tunes) if medleys else self.tunes)
+        source, since = source_of(self.tunes if medleys else tunes), time.perf_counter()
+        rows: list[pd.DataFrame] = []
         if medleys:
             source = simulated(f"openings and medleys of {source.detail}")
         for name, each in list(ms.MEASURES.items()):
@@ -70,12 +69,10 @@ class AxiomAudit(Panel):
                     self._audits[key] = refusal
             if isinstance(found := self._audits[key], pd.DataFrame):
                 rows.append(found.set_axis(pd.Index([name], name="measure")))
-            elif len(tunes) < 3:
-                raise found
             else:
                 notify(f"{name} was left out. {found}")
         audit = pd.concat(rows)
-        name = measure if measure in audit.index else str(audit["triangle"].idxmax())
+        name = str(measure if measure in audit.index else audit["triangle"].idxmax())
         views = [*self._findings(audit), self._table(audit, source, name)]
         views.append(hint("Click a row to see that measure’s worst triangles."))
         which = "ms.evaluation.with_medleys(tunes)" if medleys else "tunes"
@@ -100,6 +97,7 @@ class AxiomAudit(Panel):
             ),
             text(
                 f"A tune is at some distance from itself under {counts['self_not_zero']} of them, "
+                f"different tunes can be at distance 0 under {counts['others_at_zero']}, "
                 f"the direction matters under {counts['asymmetric']}, and a triangle is broken "
                 f"under {counts['triangle']}, in at most {audit['triangle'].max():.2%} of the "
                 f"{tunes * (tunes - 1) * (tunes - 2):,} triples. ",
@@ -109,6 +107,7 @@ class AxiomAudit(Panel):
         ]
 
     def _table(self, audit: pd.DataFrame, source: Source, selected: str | None = None) -> View:
+        audit = audit.sort_values("triangle", ascending=False, kind="stable")
         shown = audit[list(AXIOMS)].map(_share).set_axis(_HEADINGS, axis=1)
         rows = table(shown.assign(tunes=audit["tunes"]), click="measure", selected=[selected])
         return figure("How often each measure breaks each axiom", source, rows)

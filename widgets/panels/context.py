@@ -1,7 +1,6 @@
 """How much context does the model use, and how much do ratings call for?"""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from melsim_core.evaluation import RatingStudy
 from melsim_core.evaluation.context import NEAR_ENOUGH, ContextCurve
 
 from .. import controls
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.base import View, row
 from ..views.colours import PINK
 from ..views.curves import cost_rows, curves
@@ -24,11 +23,12 @@ from ..views.notation import notation
 from ..views.pairs import pair
 from ..views.surprise import cost_key, cost_notation
 from ..views.text import headline, hint, strong, table, text
+from .patient import Patient
 from .two_tunes import TwoTunes
 
 _MOST_ORDER = 8
 _COMFORTABLE_NOTES = 40
-_CHANGES = {
+_CHANGES: dict[str, dict[str, Any]] = {
     "two phrases swapped": {"phrase_order": 1},
     "three wrong notes": {"contour": 3},
     "nothing changed": {},
@@ -83,10 +83,18 @@ class SlidingBound(TwoTunes):
             tunes,
             x,
             y or x,
+            change=controls.choice(
+                "Heard with", list(_CHANGES), list(_CHANGES)[0 if swaps else -1]
+            ),
             order=controls.order(order, _MOST_ORDER),
-            change=controls.choice("with", list(_CHANGES), list(_CHANGES)[0 if swaps else -1]),
             viewpoints=controls.viewpoints(viewpoints),
         )
+        self.controls["x"].observe(self._follow, "value")
+
+    def _follow(self, change: Any) -> None:
+        """A tune that was being compared with itself hands that on to the next one chosen."""
+        if change.old == self.values["y"] and not self._is_held:
+            self.set(y=change.new)
 
     def draw(
         self, x: str, y: str, order: int | None, change: str, viewpoints: tuple[Any, ...]
@@ -108,11 +116,15 @@ class SlidingBound(TwoTunes):
             [(name, count)] = errors.items()
             code += f"\nx = ms.variants.make_variant(x, {name}={count}, seed={self.seed}).melody"
             sources.append(simulated("the change, by the variant maker"))
+            others = " and ".join(
+                f"{minus(extra[other], 1)} with {_bound_words(other)}"
+                for other in ("0", "none")
+                if other != bound
+            )
             verdict = headline(
                 f"With {_bound_words(order)}, the change costs ",
                 strong(f"{minus(extra[bound], 1)} bits"),
-                f". With no context it costs {minus(extra['0'], 1)}",
-                f", and with no bound {minus(extra['none'], 1)}." if order is not None else ".",
+                f". It costs {others}.",
             )
         else:
             means = costs.mean()
@@ -142,26 +154,27 @@ class SlidingBound(TwoTunes):
         return Result(views, costs, f"{code}\n{call}")
 
 
-class ContextCurves(Panel):
+class ContextCurves(Patient):
     """The paper's Figure 1 for a rating study. A click on a point opens the pairs behind it."""
 
     def __init__(self, study: RatingStudy, *, seed: int = 0) -> None:
         self.study, self.seed = study, seed
-        self._curve = functools.cache(self._compute)
+        self._curves: dict[tuple[str, ...] | None, ContextCurve] = {}
         super().__init__(
             system=controls.choice("Viewpoints", _SYSTEMS),
             point=controls.State(),  # (distance, order)
             opened=controls.State(),  # a row of the mean ratings
         )
 
-    def _compute(self, system: tuple[str, ...] | None) -> ContextCurve:
-        melodies, ratings = self.study.melodies, self.study.ratings
-        return ms.evaluation.context_curve(melodies, ratings, system, seed=self.seed)
-
     def draw(
         self, system: tuple[str, ...] | None, point: tuple[str, str] | None, opened: int | None
-    ) -> Result:
-        found, source = self._curve(system), study_source(self.study)
+    ) -> Iterator[Result]:
+        if system not in self._curves:
+            yield from self.waiting("Fitting each order bound…")
+            self._curves[system] = ms.evaluation.context_curve(
+                self.study.melodies, self.study.ratings, system, seed=self.seed
+            )
+        found, source = self._curves[system], study_source(self.study)
         selected = point and dict(zip(("distance", "order"), point, strict=True))
 
         def charts(column: str, words: str, level: float | None, height: int) -> View:
@@ -178,8 +191,8 @@ class ContextCurves(Panel):
                         ("order", "Order bound"),
                         (column, words * (kind == "D1")),
                         title=kind,
-                        size=(180, height),
-                        domain=ends,
+                        size=(165, height),
+                        scale={"domain": ends, "type": "linear" if level is None else "sqrt"},
                         level=level,
                         click="point",
                         fields=["distance", "order"],
@@ -199,12 +212,17 @@ class ContextCurves(Panel):
             figure(
                 "The fit lost by bounding the order, with paired 95% intervals",
                 source,
-                charts("loss", "Loss in r", NEAR_ENOUGH, 130),
+                charts("loss", "Loss in r (stretched near 0)", NEAR_ENOUGH, 190),
             ),
-            *(self._pairs(found, *point, opened) if point else [hint("Click a point.")]),
+            *(
+                self._pairs(found, *point, opened)
+                if point
+                else [hint("Click a point to see its pairs.")]
+            ),
         ]
         arguments = f"study.melodies, study.ratings, {system and list(system)}, seed={self.seed}"
-        return Result(views, found.curve, f"ms.evaluation.context_curve({arguments}).curve")
+        code = f"ms.evaluation.context_curve({arguments}).curve"
+        yield self.finished(Result(views, found.curve, code))
 
     def _findings(self, found: ContextCurve, is_picked: bool) -> list[View]:
         kind = found.enough["r"].fillna(1).idxmin()
@@ -217,7 +235,10 @@ class ContextCurves(Panel):
                 f"No bound up to {_MOST_ORDER} lets {kind} fit these {who} as it does unbounded."
             )
         else:
-            verdict = f"A bound of {best['order']} is enough for {kind} to fit these {who}."
+            verdict = (
+                f"A bound of {best['order']} is enough for {kind} to fit these {who} "
+                f"(95% interval: from {_bound_words(best['low'])} to {_bound_words(best['high'])})."
+            )
         words = text(
             f"{kind} fits best: r = {signed(curve.at['0', 'r'])} with no context, and "
             f"{signed(best['r'])} with no bound. ‘Enough’ is the bound from which no larger one "
@@ -229,7 +250,9 @@ class ContextCurves(Panel):
             "viewpoints": found.enough["system"].map(system_words),
             "r with no bound": found.enough["r"].map(signed),
             "enough": found.enough["order"],
-            "95% interval": found.enough["low"] + " to " + found.enough["high"],
+            "95% interval": [
+                " to ".join(dict.fromkeys(ends)) for ends in found.enough[["low", "high"]].values
+            ],
         }
         summary = table(pd.DataFrame(shown).replace("none", "no bound", regex=True))
         source = study_source(self.study)

@@ -39,7 +39,7 @@ def _findings(found: OrderEffects, who: str) -> list[View]:
         views.append(text(strong("In general: "), f"{words}, {p_words(general.p)}."))
     size = "too few raters heard each order to give a size"
     if not math.isnan(specific.size):
-        size = f"the typical effect, whatever its sign, is {with_range(*specific[:3])} points"
+        size = f"a pair’s whole effect, whatever its sign, is typically {with_range(*specific[:3])}"
     return [*views, text(strong("Pair by pair: "), f"{size}, {p_words(specific.p)}.")]
 
 
@@ -75,6 +75,17 @@ class OrderTest(Panel):
     def _examples(self) -> ms.Collection:
         return ms.datasets.load("examples")
 
+    def _why_simulated(self, planted: float) -> View:
+        lack = "no pair was heard in both orders"
+        if len(in_both_orders(self.study.ratings)):
+            lack = "they are not the separate answers of three or more raters"
+        reason = f"These ratings cannot answer the question: {lack} ({self.study.description})."
+        return text(
+            strong("There are no real ratings to test." if self.study.is_simulated else reason),
+            f" Here is the test on simulated raters, who add {planted:g} points when a reference "
+            "comes before its variant.",
+        )
+
     def draw(
         self,
         opened: str | None,
@@ -85,16 +96,7 @@ class OrderTest(Panel):
         study, views, code = self.study, [], "ratings = study.ratings\n"
         tunes, ratings, source = study.melodies, study.ratings, study_source(study)
         if planted is not None:
-            lack = "no pair was heard in both orders"
-            if len(in_both_orders(ratings)):
-                lack = "they do not hold the separate answers of three or more raters"
-            views.append(
-                text(
-                    strong("These ratings cannot answer the question: "),
-                    f"{lack} ({study.description}). Here is the test on simulated raters instead, "
-                    f"who add {planted:g} points when a reference comes before its variant.",
-                )
-            )
+            views.append(self._why_simulated(planted))
             experiment, code = self._experiment(planted, raters)
             tunes, ratings = experiment.melodies, experiment.ratings
             source = simulated(f"variants of built-in tunes, with {ratings.source}")
@@ -158,9 +160,9 @@ class OrderPower(Panel):
                     "test",
                     title=title,
                     size=(320, 220),
-                    domain=[0, 1],
+                    scale={"domain": [0, 1]},
                     level=0.05,
-                    legend=kind == "specific",
+                    legend="right" if kind == "specific" else None,
                 )
                 for kind, title in titles.items()
             ]

@@ -9,7 +9,7 @@ from melsim_core.collection import Melodies, as_collection
 from melsim_core.evaluation.swaps import CONDITIONS, SwapTest
 
 from .. import controls
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.base import View
 from ..views.colours import GREEN, PINK
 from ..views.curves import curves
@@ -17,11 +17,12 @@ from ..views.figures import Source, figure, simulated, source_of
 from ..views.findings import with_range
 from ..views.surprise import cost_key, cost_notation
 from ..views.text import headline, hint, strong, text
+from .patient import Patient
 
 _SLIGHT = 0.1  # a slope: ten more notes of phrase would call for one more of context
 
 
-class PhraseSwaps(Panel):
+class PhraseSwaps(Patient):
     """The designed test of context: the order needed to notice a swap, by length of phrase."""
 
     def __init__(self, tunes: Melodies, *, seed: int = 0) -> None:
@@ -30,7 +31,7 @@ class PhraseSwaps(Panel):
         self._costs = functools.cache(lambda key: self._tests[key].costs())
         super().__init__(
             viewpoint=controls.choice("Viewpoint", ["pitch", "interval", "contour"]),
-            bits=controls.steps("Bits that count as noticing", [0.5, 1, 2, 3, 4, 6], 1),
+            bits=controls.steps("Bits to notice", [0.5, 1, 2, 3, 4, 6], 1),
             four_phrases=controls.switch("Melodies grow with their phrases"),
             another=controls.button("Another example"),
             point=controls.State((CONDITIONS[0], 4)),
@@ -47,7 +48,7 @@ class PhraseSwaps(Panel):
         self, viewpoint: str, bits: float, four_phrases: bool, point: tuple[str, int], example: int
     ) -> Iterator[Result]:
         if (key := (viewpoint, four_phrases)) not in self._tests:
-            yield Result([hint("Running the test…")])
+            yield from self.waiting("Running the test…")
             self._tests[key] = ms.evaluation.phrase_swap_test(
                 self.tunes, viewpoint, four_phrases=four_phrases, seed=self.seed
             )
@@ -84,7 +85,7 @@ class PhraseSwaps(Panel):
         ]
         arguments = f"tunes, {viewpoint!r}, four_phrases={four_phrases}, seed={self.seed}"
         code = f"test = ms.evaluation.phrase_swap_test({arguments})\ntest.needed(bits={bits})"
-        yield Result(views, needed, code)
+        yield self.finished(Result(views, needed, code))
 
     def _findings(self, test: SwapTest, bits: float) -> list[View]:
         needed = test.needed(bits).set_index("condition")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from .base import View, on_click, picture, svg_text
 from .charts import chart
-from .colours import CATEGORIES, INK, ORANGE, shades
+from .colours import CATEGORIES, INK, ORANGE
 from .fits import records
 from .notation import MOST_NOTES, WIDTH
-from .surprise import _COSTLY
+from .surprise import cost_colours
 
 _ROW, _LEFT, _RIGHT = 15, 86, 190
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
@@ -25,9 +25,9 @@ def curves(
     *,
     title: str = "",
     size: tuple[int, int] = (380, 230),
-    domain: Sequence[float] | None = None,
+    scale: Mapping[str, Any] | None = None,
     level: float | None = None,
-    legend: bool = True,
+    legend: str | None = "right",
     click: str | None = None,
     fields: Sequence[str] = (),
     selected: Mapping[str, Any] | None = None,
@@ -35,18 +35,26 @@ def curves(
     """A line for each value of the column `series`, in a band from column ``low`` to ``high``.
 
     `x` and `y` are each a column and its axis title; text on the x axis keeps the table's order.
-    `level` draws a dashed line across. The point that has the `selected` values is ringed.
+    `scale` is Vega-Lite's for y, and `legend` the side that the key is on. `level` draws a dashed
+    line across. The point that has the `selected` values is ringed.
     """
     is_number = pd.api.types.is_numeric_dtype(table[x[0]])
     values = table[x[0]].unique().tolist()
     across = {"field": x[0], "title": x[1]} | (
-        {"type": "quantitative", "axis": {"values": values, "format": "~g", "labelOverlap": False}}
+        {
+            "type": "quantitative",
+            "axis": {"values": values, "format": ".3~f", "labelOverlap": False},
+        }
         | {"scale": {"zero": False, "nice": False, "padding": 10}}
         if is_number
         else {"type": "ordinal", "sort": values, "axis": {"labelAngle": 0, "labelFontSize": 11}}
     )
-    scale = {"zero": False} if domain is None else {"domain": list(domain), "nice": False}
-    up = {"type": "quantitative", "title": y[1] or None, "scale": scale, "axis": {"tickCount": 6}}
+    up = {
+        "type": "quantitative",
+        "title": y[1] or None,
+        "scale": scale or {},
+        "axis": {"tickCount": 6},
+    }
     place = {"x": across, "y": up | {"field": y[0]}}
     tips = [{"field": name} for name in (series, x[0]) if name]
     tips += [{"field": name, "format": ".3f"} for name in (y[0], "low", "high")]
@@ -54,7 +62,7 @@ def curves(
     shape: dict[str, Any] = {}
     if series:
         names = table[series].unique().tolist()
-        key = {"title": None, "orient": "right", "symbolOpacity": 1} if legend else None
+        key = {"title": None, "orient": legend, "symbolOpacity": 1} if legend else None
         colour, shape = (
             {channel: {"field": series, "scale": {"domain": names, "range": some}, "legend": key}}
             for channel, some in (("color", CATEGORIES), ("shape", _SHAPES))
@@ -99,7 +107,7 @@ def cost_rows(
         cells = "".join(
             f'<rect x="{_LEFT + k * step:.1f}" y="{top}" width="{step * 0.92:.1f}" '
             f'height="{_ROW}" fill="{fill}"/>'
-            for k, fill in enumerate(shades(shown[bound], 0, _COSTLY))
+            for k, fill in enumerate(cost_colours(shown[bound]))
         )
         words = zip([bound, *(c[row] for c in columns.values())], [_LEFT - 8, *rights], strict=True)
         cells += "".join(svg_text(word, x, top + 12, end) for word, x in words)

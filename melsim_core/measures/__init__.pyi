@@ -10,12 +10,14 @@ from .edit import EditDistance as EditDistance
 from .edit import TransposedEditDistance as TransposedEditDistance
 from .features import FeatureDistance as FeatureDistance
 from .gotoh import Gotoh as Gotoh
+from .index import Index as Index
 from .matrix import pairwise as pairwise
 from .mongeau_sankoff import MongeauSankoff as MongeauSankoff
 from .nearest import neighbours as neighbours
 from .nearest import search as search
 from .ngrams import Tversky as Tversky
 from .ngrams import Ukkonen as Ukkonen
+from .noisy import NoisyCopy as NoisyCopy
 from .opti3 import BarHarmony as BarHarmony
 from .opti3 import FuzzyRhythm as FuzzyRhythm
 from .opti3 import Opti3 as Opti3

@@ -19,7 +19,7 @@ from .nearest import long_enough
 
 NEIGHBOURS = 25
 _CROWD = 48  # tunes that show what a usual distance is
-_COPY = 6  # an exact copy has at least this strength, however widely strangers are spread
+_COPY = (6, 12)  # an exact copy's strength is kept in this range, however strangers are spread
 _FEW = 20
 
 Links = dict[str, dict[str, float]]
@@ -38,11 +38,12 @@ class Kinship:
     """How the tunes of a collection are related. Time and memory go into making it, once.
 
     Each tune is linked to its 25 nearest neighbours. A link's *strength* says how much nearer the
-    two tunes are than each usually is to others, in standard deviations, so it means much the same
-    under every measure. It is the lesser of the two tunes' scores, each from the median and median
-    absolute deviation of its distances to 48 tunes of the collection. The two groups with the
-    highest mean strength between them are then joined, again and again, an absent link counting
-    as 0. All this assumes that most pairs of tunes are unrelated.
+    two tunes are than each usually is to others, so it means much the same under every measure.
+    It is the lesser of the two tunes' standard scores, each from the median and median absolute
+    deviation of its distances to 48 tunes of the collection, and scaled if need be so that an exact
+    copy scores 6 to 12. The two groups with the highest mean strength between them are then
+    joined, again and again, an absent link counting as 0. All this assumes that most pairs of
+    tunes are unrelated.
 
     Attributes
     ----------
@@ -135,9 +136,9 @@ def _usual(tunes: Collection, measure: Measure) -> tuple[Floats, Floats]:
     distances = pairwise(tunes, evenly(tunes, _CROWD), measure=measure).to_numpy()
     centre = np.median(distances, axis=1)
     spread = 1.4826 * np.median(np.abs(distances - centre[:, None]), axis=1)
-    spread = np.maximum(spread, np.median(spread) / 2 or distances.std() or 1)
     to_itself = centre - measure.pairs(tunes, tunes)
-    return centre, np.where(to_itself > 1e-9, np.minimum(spread, to_itself / _COPY), spread)
+    spread = np.clip(spread, to_itself / max(_COPY), to_itself / min(_COPY))
+    return centre, np.where(to_itself > 1e-9, spread, np.inf)
 
 
 def _strengths(tunes: Collection, measure: Measure) -> Iterator[tuple[str, str, float]]:

@@ -46,7 +46,7 @@ class FamilyFinder(Panel):
         by_title = {title: id for id, title in self._titles.items()}
         super().__init__(
             measure=controls.measure(value=measure),
-            least=controls.slider("Least strength", float(least), 1.0, 12.0, 0.25),
+            least=controls.slider("Least strength", float(least), 1.0, 10.0, 0.25),
             tune=controls.choice("Tune", {"one of the largest family": None} | by_title),
             opened=controls.State(),
         )
@@ -102,7 +102,7 @@ class FamilyFinder(Panel):
         if members:
             rows = [
                 (
-                    family,
+                    family.split()[-1],
                     len(ids),
                     "; ".join(self._titles[id] for id in ids[:4]) + " …" * (len(ids) > 4),
                 )

@@ -67,7 +67,7 @@ class FindRelatives(Panel):
             headline(
                 f"Nearest to “{self._titles[query]}” is ",
                 strong(f"“{rows['title'].iloc[0]}”"),
-                f", at {rows['distance'].iloc[0]:.3g}.",
+                f", at a distance of {rows['distance'].iloc[0]:.3g}.",
             ),
             text(summary),
             incipit(x, 24),
@@ -100,6 +100,10 @@ class Alignments(TwoTunes):
     def draw(self, x: str, y: str, measure: str) -> Result:
         (upper, lower), chosen = self.opened(x, y), ms.MEASURES[measure]
         links = chosen.align(upper, lower)  # type: ignore[attr-defined]
-        distance = headline(f"{chosen.name}: ", strong(f"{chosen(upper, lower):.3g}"))
+        distance = headline(
+            f"“{upper.title}” is at ",
+            strong(f"{chosen(upper, lower):.3g}"),
+            f" from “{lower.title}”, by {chosen.name}.",
+        )
         code = f"{self.opening_code(x, y)}\nms.MEASURES[{measure!r}].align(x, y)"
         return Result([distance, why_alike(upper, lower, chosen)], links, code)

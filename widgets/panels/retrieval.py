@@ -65,7 +65,7 @@ class RankingScores(Panel):
         ]
         views = [
             headline(
-                "This ranking has an average dynamic recall of ",
+                "The made-up ranking has an average dynamic recall of ",
                 strong(f"{scores['adr']:.2f}"),
                 ".",
             ),
@@ -99,8 +99,10 @@ class SearchScores(Panel):
         judged: ms.Collection,
         truth: ms.Families | ms.Groups,
         rivals: Sequence[str] = ("d3", "edit_interval", "edit_transposed", "opti3", "features"),
+        *,
+        seed: int = 0,
     ) -> None:
-        self.tunes, self.truth = judged, truth.matched(judged)
+        self.tunes, self.truth, self.seed = judged, truth.matched(judged), seed
         self._observed: dict[ms.Measure, Floats] = {}
         chosen = [ms.measures.base.RECOMMENDED, *rivals]
         super().__init__(measures=controls.Several("Measures", list(ms.MEASURES), chosen))
@@ -118,7 +120,7 @@ class SearchScores(Panel):
                 with contextlib.suppress(ms.MelsimError):  # told below
                     self._observe(measure)
         observed = scoring.usable(named, self._observe)
-        bootstrap = scoring.Bootstrap.of(observed, self.truth, resamples=1000, seed=0)
+        bootstrap = scoring.Bootstrap.of(observed, self.truth, resamples=1000, seed=self.seed)
         scores, first = bootstrap.table().assign(n=bootstrap.units), self.truth.metrics[0]
         ranked = scores.sort_values(first, ascending=False, kind="stable")
         finding = f"Lines are 95% intervals, from resampling {bootstrap.units:,} {self.truth.unit}."
@@ -134,11 +136,16 @@ class SearchScores(Panel):
         )
         lead = f"{_AXES.get(first, first.upper())} {ranked[first].iloc[0]:.2f}"
         views = [
-            headline(strong(ranked.index[0]), f" finds relatives best here, with {lead}."),
+            headline(
+                strong(ranked.index[0]),
+                f" finds relatives best among {len(self.tunes):,} tunes, with {lead}.",
+            ),
             text(finding),
             figure("How well each measure finds relatives", source, *grid),
         ]
-        yield Result(views, scores, f"ms.evaluate({list(observed)}, judged, truth)")
+        yield Result(
+            views, scores, f"ms.evaluate({list(observed)}, judged, truth, seed={self.seed})"
+        )
 
 
 def _chart(scores: pd.DataFrame, metric: str) -> View:

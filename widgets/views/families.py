@@ -95,12 +95,12 @@ def family_tree(
         lines += f'<path d="{path}" stroke="{colours[family]}" stroke-width="{width}"/>'
         nodes.append((x, (ya + yb) / 2, id))
     cut = f'<path d="M{across(least):.1f} {start}V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>'
-    axis = svg_text("strength (standard deviations)", 2, 11) + "".join(
+    axis = svg_text("strength at which tunes are joined", 2, 11) + "".join(
         svg_text(tick, across(tick), 28, 'text-anchor="middle" font-size="11"')
-        for tick in (0, 1, 2, 4, 8, 16, 32, 64, 128)
+        for tick in (0, 1, 2, 4, 6, 10)
         if tick <= top
     )
-    axis += svg_text("family", across(top) + 4, 28, 'font-size="11"')
+    axis += svg_text("family", across(top) + 16, 28, 'font-size="11"')
     return picture(f'{axis}<g fill="none">{lines}</g>{cut}{body}', _BRANCHES + _LABELS, bottom)
 
 

@@ -26,6 +26,18 @@ def report(title: str, worlds: dict[str, World], tests: list[str], share: float 
         print(f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
 
 
+def judges_needed(study: ms.rankings.RankingStudy) -> None:
+    counts = (10, 20, 34, 70)
+    print(f"\n| Power (100) with judges: | {' | '.join(map(str, counts))} | For 80% |")
+    print("|---|" + "---:|" * (len(counts) + 1))
+    for queries, shared in ((1, 0.1), (1, 0.2), (11, 0.02), (11, 0.05)):
+        world = World(Judges(shared=shared), study, queries=queries)
+        planned = ms.rankings.plan(world, judges=counts, repeats=100, seed=SEED)
+        cells = " | ".join(f"{power:.0%}" for power in planned["power"])
+        needed = ms.rankings.judges_needed(planned) or f"over {counts[-1]}"
+        print(f"| {shared:.0%} shared noise; queries: {queries} | {cells} | {needed} |", flush=True)
+
+
 def main() -> None:
     study = ms.rankings.simulate_study(measure="edit_interval", candidates=55, seed=SEED)
     worlds = WORLDS | {"Built-in melodies, default judges": World(Judges(30, 1), study)}
@@ -47,6 +59,7 @@ def main() -> None:
     report("No context effect", dealt, ["context", "comovement"])
     planted = {name: world.but(context=0.75) for name, world in dealt.items()}
     report("Finds a context effect of 0.75", planted, ["context"], 0.5)
+    judges_needed(study)
 
 
 if __name__ == "__main__":

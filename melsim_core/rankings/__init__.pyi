@@ -21,6 +21,7 @@ from .power import rejection_rates as rejection_rates
 from .reanalysis import Reanalysis as Reanalysis
 from .reanalysis import own_fit as own_fit
 from .reanalysis import reanalyse as reanalyse
+from .reanalysis import reanalysis_steps as reanalysis_steps
 from .sources import read_rankings as read_rankings
 from .statistics import FIT_STATISTICS as FIT_STATISTICS
 from .statistics import PAIR_STATISTICS as PAIR_STATISTICS

@@ -11,7 +11,7 @@ from ..collection import Melodies, as_collection
 from ..errors import MelsimError, one_of, whole_number
 from ..evaluation import Groups, typke_groups
 from ..evaluation.ids import Finder
-from ..evaluation.retrieval import _places, _scores
+from ..evaluation.retrieval import group_scores, places_of
 from ..evaluation.scoring import Measures, named_measures, usable, with_interval
 from ..measures import Measure, pairwise
 from ..runtime import progress
@@ -69,7 +69,9 @@ class Contest:
             if groups := typke_groups(lists[judge] for judge in judges if judge in lists):
                 relevant, sizes = np.concatenate(groups), np.array(list(map(len, groups)))
                 rows = (distances[k] for distances in self._distances.values())
-                scores.append([_scores(*_places(row, relevant, None), sizes) for row in rows])
+                scores.append(
+                    [group_scores(*places_of(row, relevant, None), sizes) for row in rows]
+                )
         return np.mean(scores or [np.zeros((len(self._distances), len(Groups.metrics)))], axis=0)
 
     def stability(

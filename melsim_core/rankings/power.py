@@ -1,4 +1,4 @@
-"""How often each test cries wolf, how often it finds a real effect, and how many judges it needs."""
+"""How often each test cries wolf or finds a real effect, and how many judges it needs."""
 
 import functools
 import warnings
@@ -62,6 +62,19 @@ class World:
             stimuli = [_points(f"query {k + 1}", layout, size, rng) for k in range(count)]
         rankings = simulate_judges(stimuli, self.judges, seed, repeat, 3)
         return rankings, [these.distances for these in stimuli]
+
+    @classmethod
+    def like(cls, study: RankingStudy) -> "World":
+        """A world with as many judges and candidates as a study's queries, and lists as long."""
+        if study.judges:
+            return cls(study.judges, study)
+        sizes = [
+            (*r.ranks.shape, (r.ranks >= 0).sum(axis=1).mean(), r.lengths.mean()) for r in study
+        ]
+        count, size, hand, length = np.median(sizes, axis=0).tolist()
+        dealt = round(hand) if any(r.is_dealt for r in study) else None
+        judges = Judges(round(count), 1, length=round(length / hand, 2), thorough=0, hand=dealt)
+        return cls(judges, candidates=round(size))
 
     def but(self, **changes: object) -> "World":
         """This world with some of its judges' settings changed."""

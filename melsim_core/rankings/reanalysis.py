@@ -1,9 +1,10 @@
 """Section 4 of Marsden (2012) for any rankings: how well each model fits, and the pair tests."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
+from itertools import cycle, islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import MelsimError, notify, one_of, whole_number
 from ..runtime import progress
-from .data import MAX_PAIRED, Queries, Rankings, one_query, queries_in
+from .data import MAX_PAIRED, Queries, Rankings, queries_in
 from .effects import TIE
 from .models import MODELS, Model, simulate_rankings
 from .montecarlo import LEVELS, REFERENCE_SETS, Run, run
@@ -77,7 +78,7 @@ class Reanalysis:
         for key, found in self.significance.groupby(["model", "statistic", "level"], sort=False):
             model, statistic, level = key
             cell = list(PAIR_STATISTICS).index(str(statistic)), LEVELS.index(level)
-            kept = [self._kept[query, str(model)] for query in self.queries]
+            kept = [self._kept[query, str(model)] for query in found["query"]]
             total = reduce(np.convolve, (np.trim_zeros(k.histograms[cell], "b") for k in kept))
             doubt = sum(k.doubt[cell] for k in kept)
             test = _count_test(total, found["extreme"].sum(), doubt, self.sets)
@@ -217,12 +218,31 @@ def reanalyse(
     >>> found.table1().shape, len(found.significance)
     ((4, 6), 24)
     """
+    return deque(reanalysis_steps(rankings, sets, seed, models=models), maxlen=1).pop()()
+
+
+def reanalysis_steps(
+    rankings: Queries, sets: int, seed: int, *, models: str | Iterable[str] = MODELS
+) -> Iterator[Callable[[], Reanalysis]]:
+    """`reanalyse`, a query and a model at a time. Call a step for the result so far."""
     queries, sets = queries_in(rankings), whole_number("sets", sets, 1)
     asked = [models] if isinstance(models, str) else list(models) or [""]
     names = dict.fromkeys(one_of("model", name, MODELS) for name in asked)
     for query, ranked in queries.items():
         _check(query, ranked)
-    fit_rows, pair_rows, kept = [], [], {}
+    fit_rows: list[tuple[Any, ...]] = []
+    pair_rows: list[tuple[Any, ...]] = []
+    kept: dict[tuple[str, str], _Kept] = {}
+
+    def so_far() -> Reanalysis:
+        key, test = ["query", "model", "statistic"], ["expected", "p", "error"]
+        fit = ["observed", "simulated", "p", "error", "chance"]
+        counts = ["level", "pairs", "extreme", "share", "chance"]
+        both = pd.DataFrame(pair_rows, columns=key + counts + test)
+        tables = both[key + counts], both[[*key, "level", "extreme", *test]]
+        done = {query: queries[query] for query, _ in kept}
+        return Reanalysis(done, sets, pd.DataFrame(fit_rows, columns=key + fit), *tables, {**kept})
+
     jobs = list(product(enumerate(queries.items()), names))
     for (stream, (query, ranked)), model in progress(jobs, "Simulating"):
         found = run(ranked, Model(ranked, model, seed, stream), sets)
@@ -231,22 +251,20 @@ def reanalyse(
         fit_rows += [(query, model, *row) for row in _fit_rows(found)]
         pair_rows += [(query, model, *row) for row in _pair_rows(found, keep)]
         kept[query, model] = keep
-    key = ["query", "model", "statistic"]
-    fit = pd.DataFrame(fit_rows, columns=[*key, "observed", "simulated", "p", "error", "chance"])
-    counts, test = ["level", "pairs", "extreme", "share", "chance"], ["expected", "p", "error"]
-    both = pd.DataFrame(pair_rows, columns=key + counts + test)
-    significance = both[[*key, "level", "extreme", *test]]
-    return Reanalysis(queries, sets, fit, both[key + counts], significance, kept)
+        yield so_far
 
 
 def own_fit(
-    rankings: Queries, model: str, *, draws: int = 10, sets: int = 200, seed: int = 0
+    rankings: Queries, model: str, *, draws: int = 11, sets: int = 200, seed: int = 0
 ) -> pd.Series:
     """The row of Table 1 that a model scores on data drawn from itself.
 
-    Each of `draws` simulated sets is treated as the data was: the model is fitted to it afresh.
+    Each of `draws` simulated sets, taken from the queries in turn, is treated as the data was: the
+    model is fitted to it afresh.
     """
-    rankings = one_query(rankings)
-    ranks = simulate_rankings(rankings, model, draws, seed)
-    drawn = [Rankings.from_ranks(one, rankings.candidates) for one in ranks]
-    return reanalyse(drawn, sets, seed + 1, models=model).table1().iloc[0]
+    turns = islice(cycle(queries_in(rankings).values()), whole_number("draws", draws, 1))
+    drawn = [
+        Rankings.from_ranks(simulate_rankings(real, model, 1, seed + 1 + k)[0], real.candidates)
+        for k, real in enumerate(turns)
+    ]
+    return reanalyse(drawn, sets, seed, models=model).table1().iloc[0]

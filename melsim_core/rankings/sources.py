@@ -61,8 +61,8 @@ def read_rankings(
             lists.append(_in_order(ballots.name, judge, named))
             mentioned |= dict.fromkeys(entry.candidate for entry in named)
             hands.append(named)
-        if idle := [judge for judge, hand in zip(judges, hands, strict=True) if not hand]:
-            notify(f"{ballots.name}: {listing(idle)} ranked nothing, and still counts as a judge.")
+        if idle := hands.count([]):
+            notify(f"{ballots.name}: {idle:,} of the judges ranked nothing. They still count.")
         shown = None
         if dealt or any(entry.rank < 0 for hand in hands for entry in hand):
             shown = [_seen(hand, None if dealt else mentioned) for hand in hands]

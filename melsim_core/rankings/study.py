@@ -15,8 +15,8 @@ from ..arrays import Floats
 from ..collection import Collection
 from ..compression import Compression
 from ..errors import MelsimError, whole_number
-from ..evaluation.study import _collection
-from ..measures import MeasureLike, pairwise
+from ..evaluation.study import collection_from
+from ..measures import Measure, MeasureLike, pairwise
 from ..measures.base import as_measure
 from ..reading.tables import TableLike
 from .data import MAX_PAIRED, Rankings
@@ -62,6 +62,13 @@ class RankingStudy:
             raise MelsimError("Only a study from simulate_study can be ranked by other judges.")
         rankings = simulate_judges(self.stimuli, judges, whole_number("seed", seed))
         return replace(self, rankings=rankings, judges=judges)
+
+    def remeasured(self, measure: MeasureLike, seed: int = 0) -> "RankingStudy":
+        """The same simulated study, with judges who go by another measure."""
+        if not (self.judges and self.melodies):
+            raise MelsimError("Only a study from simulate_study can be ranked by another measure.")
+        asked = {rankings.query: rankings.candidates for rankings in self}
+        return _measured(self.melodies, asked, as_measure(measure)).rejudged(self.judges, seed)
 
     def __getitem__(self, position: int) -> Rankings:
         return self.rankings[position]
@@ -119,7 +126,7 @@ def simulate_study(
     >>> study.is_simulated, all(45 <= len(r.candidates) <= 70 for r in study)
     (True, True)
     """
-    pool, measure = _incipits() if tunes is None else _collection(tunes), as_measure(measure)
+    pool, measure = _incipits() if tunes is None else collection_from(tunes), as_measure(measure)
     bounds = [whole_number("candidates", n, 2) for n in np.ravel(candidates).tolist() or [None]]
     if len(pool) < 3 or max(bounds) > MAX_PAIRED:
         raise MelsimError(
@@ -129,29 +136,32 @@ def simulate_study(
     rng = np.random.default_rng(whole_number("seed", seed))
     eligible = len(pool) // 2 if tunes is None else len(pool)  # the openings
     asked = pool[rng.permutation(eligible)[: whole_number("queries", queries, 1)]]
-    chosen, truths = [], []
+    chosen = []
     for query, row in pairwise(asked, pool, measure=measure).iterrows():
         ordered, size = (
             row.drop(query).sort_values(kind="stable"),
             rng.integers(min(bounds), max(bounds) + 1),
         )
         places = np.r_[np.arange(len(ordered))[:5], 5 + rng.permutation(max(len(ordered) - 5, 0))]
-        truths.append(ordered.iloc[rng.permutation(places[:size])])
-        chosen.append(truths[-1].index.tolist())
-    used = pool[list(dict.fromkeys(chain(*chosen)))]
-    is_quicker_whole = len(used) ** 2 < sum(len(ids) ** 2 for ids in chosen)
+        chosen.append(ordered.index[rng.permutation(places[:size])].tolist())
+    study = _measured(pool, dict(zip(asked.ids, chosen, strict=True)), measure)
+    return study.rejudged(judges or Judges(), seed)
+
+
+def _measured(pool: Collection, asked: dict[str, list[str]], measure: Measure) -> RankingStudy:
+    """A simulated study of these queries and candidates, as yet without rankings."""
+    queries, used = pool[list(asked)], pool[list(dict.fromkeys(chain(*asked.values())))]
+    is_quicker_whole = len(used) ** 2 < sum(len(ids) ** 2 for ids in asked.values())
     whole = pairwise(used, measure=measure) if is_quicker_whole else None
-    rhythm, pitch = (
-        pairwise(asked, used, measure=Compression([name])) for name in ("ioi_contour", "interval")
-    )
-    stimuli = []
-    for query, ids, truth in zip(asked.ids, chosen, truths, strict=True):
-        slant = _as_heard(rhythm.loc[query][ids]) - _as_heard(pitch.loc[query][ids])
+    ways = (measure, Compression(["ioi_contour"]), Compression(["interval"]))
+    tables, stimuli = [pairwise(queries, used, measure=way) for way in ways], []
+    for query, ids in asked.items():
+        truth, rhythm, pitch = (_as_heard(table.loc[query][ids]) for table in tables)
         between = pairwise(pool[ids], measure=measure) if whole is None else whole.loc[ids, ids]
-        stimuli.append(Stimuli(query, _as_heard(truth), standardised(slant), between))
-    which = "phrases of built-in tunes" if tunes is None else "the given tunes"
-    description = f"simulated judges ranking {which} by {measure.name}"
-    return RankingStudy([], pool, description, measure, stimuli).rejudged(judges or Judges(), seed)
+        stimuli.append(Stimuli(query, truth, standardised(rhythm - pitch), between))
+    return RankingStudy(
+        [], pool, f"simulated judges ranking real melodies by {measure.name}", measure, stimuli
+    )
 
 
 def ranking_study(
@@ -169,7 +179,7 @@ def ranking_study(
     """
     if rankings is None:
         return simulate_study(melodies, measure, seed=seed)
-    tunes = None if melodies is None else _collection(melodies)
+    tunes = None if melodies is None else collection_from(melodies)
     found = read_rankings(rankings, tunes, dealt=dealt)
     return RankingStudy(found, tunes, f"rankings from {PurePath(found[0].source).name}", measure)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..errors import MelsimError, listing, notify
+from ..errors import MelsimError, notify
 from . import headings as h
 from .files import File, open_file
 from .rating_tables import names_in
@@ -93,8 +93,11 @@ def spellings(source: str, names: Iterable[str]) -> dict[str, str]:
         name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
         for name, _ in Counter(names).most_common()
     }
-    if odd := [name for name in found if found[name] != name]:
-        notify(f"{source}: {listing(odd)} was read as {listing(found[name] for name in odd)}.")
+    if odd := len(found) - len(usual):
+        notify(
+            f"{source}: {odd:,} of the names differed from another only in letter case or a final "
+            "stop. Each was read as that other."
+        )
     return found
 
 

@@ -47,8 +47,8 @@ def test_every_layout_gives_the_same_rankings(text):
         ("Ann,b,a,c\nBo,a\nCy,c,b", "a name and then"),
         ("b,a,c\na\nc,b", "no headings"),
         (LONG.replace("c,3", "c,7"), "closed up"),
-        (LONG.replace("Ann,c", "ANN,c"), "'ANN' was read as 'Ann'"),
-        (LONG.replace("Cy,b", "Cy,B."), "'B.' was read as 'b'"),
+        (LONG.replace("Ann,c", "ANN,c"), "only in letter case"),
+        (LONG.replace("Cy,b", "Cy,B."), "or a final stop"),
         ("judge,age,a,b,c\nAnn,20,2,1,3\nBo,21,1,,\nCy,22,,2,1", "'age' were not read"),
     ],
 )

@@ -1,0 +1,158 @@
+"""What judges' rankings look like, and how one of Marsden's models makes one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import melsim_core as ms
+from melsim_core.rankings import MODELS, Judges, RankingStudy
+
+from .. import controls
+from ..panel import Result
+from ..views.base import row
+from ..views.figures import figure, simulated
+from ..views.notation import incipit
+from ..views.rankings import (
+    gamma_curves,
+    list_lengths,
+    rank_scatter,
+    ranked_pair,
+    ranking_steps,
+    rankings_source,
+)
+from ..views.text import folded, headline, hint, strong, table
+from .patient import Patient
+
+_HANDS = {"all": None, "6": 6, "10": 10, "15": 15, "20": 20, "30": 30}
+
+
+def query_control(study: RankingStudy) -> controls.OneOf:
+    """One of a study's queries, by title. Its value is the position."""
+    tunes = study.melodies or ms.Collection([])
+    titles = controls.titles(tunes[r.query] for r in study if r.query in tunes)
+    names = ms.rankings.data.queries_in(study)
+    return controls.choice("Query", {titles.get(name, name): k for k, name in enumerate(names)})
+
+
+class RankingFigures(Patient):
+    """Marsden's Figures 1 to 4. A simulated study also gets controls for its judges."""
+
+    def __init__(self, study: RankingStudy, seed: int = 0) -> None:
+        self.study, self.seed = study, seed
+        self._by_measure = {None: study}
+        habits: dict[str, Any] = {}
+        if judges := study.judges:
+            hands = _HANDS | ({str(judges.hand): judges.hand} if judges.hand else {})
+            habits = {
+                "measure": controls.choice(
+                    "Rank by", {"the study's measure": None} | {name: name for name in ms.MEASURES}
+                ),
+                "noise": controls.slider("Noise", float(judges.noise), 0, 3, 0.1),
+                "length": controls.slider("Share ranked", float(judges.length), 0.05, 1, 0.05),
+                "thorough": controls.slider(
+                    "Rank nearly all", float(judges.thorough), 0, 0.6, 0.03
+                ),
+                "taste": controls.slider("Tastes differ", float(judges.taste), 0, 2, 0.1),
+                "hand": controls.steps("Dealt", hands, judges.hand),
+            }
+        super().__init__(query=query_control(study), opened=controls.State(), **habits)
+
+    def draw(
+        self, query: int, opened: str | None, measure: str | None = None, **habits: Any
+    ) -> Iterator[Result]:
+        study, code = self.study, f"study[{query}].summary()"
+        if measure not in self._by_measure:
+            yield from self.waiting(f"Measuring the melodies by {measure}…")
+            self._by_measure[measure] = study.remeasured(measure)
+        if study.judges and (measure or replace(study.judges, **habits) != study.judges):
+            judges: Judges = replace(study.judges, **habits)
+            study = self._by_measure[measure].rejudged(judges, self.seed)
+            other = f".remeasured({measure!r})" if measure else ""
+            code = (
+                f"judges = ms.rankings.{judges}\n"
+                f"study{other}.rejudged(judges, seed={self.seed})[{query}].summary()"
+            )
+        rankings, source = study[query], rankings_source(study)
+        summary = rankings.summary()
+        ranked, lengths = summary.dropna(), rankings.lengths
+        opened = opened if opened in ranked.index else summary.index[0]
+        wide = int((ranked["sd"] > ranked["mean_rank"] / np.sqrt(3)).sum())
+        marks: dict[str, Any] = {"click": "opened", "selected": opened}
+        views = [
+            headline(
+                f"For the query {rankings.query}, {len(lengths):,} judges ranked ",
+                strong(f"{lengths.min()} to {lengths.max()}"),
+                f" of {len(summary)} candidates each. The ranks of {wide} candidates spread more "
+                "widely than ranks drawn evenly would.",
+            ),
+            row(
+                figure("Figure 1. Lengths of lists, in all queries", source, list_lengths(study)),
+                figure("Figure 2. Spread of ranks", source, rank_scatter(rankings, "sd", **marks)),
+            ),
+            row(
+                figure("Figure 3. Times ranked", source, rank_scatter(rankings, "ranked", **marks)),
+                figure(
+                    "Figure 4. The best ten, as gammas", source, gamma_curves(rankings, **marks)
+                ),
+            ),
+            hint("Click a dot in Figure 2 or 3 to open that candidate."),
+            ranked_pair(
+                study,
+                rankings.query,
+                opened,
+                "The candidate ",
+                strong(opened),
+                f" was ranked by {summary.loc[opened, 'ranked']} of the "
+                f"{summary.loc[opened, 'shown']} who saw it.",
+            ),
+        ]
+        yield self.finished(Result(views, summary, code))
+
+
+class OneRanking(Patient):
+    """One ranking drawn from one of Marsden's models, a step at a time."""
+
+    def __init__(self, study: RankingStudy, seed: int = 0) -> None:
+        self.study = study
+        super().__init__(
+            query=query_control(study),
+            model=controls.choice("Model", MODELS, "proportion-gamma"),
+            stage=controls.slider("Steps shown", 4, 1, 4),
+            again=controls.button("Draw again"),
+            seed=controls.State(seed),
+        )
+
+    def clicked(self, name: str, value: Any) -> None:
+        self.set(seed=self.values["seed"] + 1)
+
+    def draw(self, query: int, model: str, stage: int, seed: int) -> Result:
+        rankings, tunes = self.study[query], self.study.melodies
+        typical = int(np.argsort(rankings.lengths, kind="stable")[len(rankings.judges) // 2])
+        steps = ms.rankings.draw_steps(rankings, rankings.judges[typical], model, seed)
+        summary = rankings.summary()
+        labelled = steps.assign(label=summary.index.get_indexer(steps.index) + 1)
+        kept = labelled[labelled["selected"]].sort_values("rank").head(10)
+        listed = kept[["rank", "label"]].rename(columns={"label": "number"})
+        if tunes is not None:
+            listed["opening"] = [incipit(tunes[id], 10) for id in kept.index]
+        source = simulated(f"the {model} model, fitted to {self.study.description}")
+        views = [
+            headline(
+                f"The {model} model makes a list for a judge who ranked ",
+                strong(f"{steps['selected'].sum()} of {len(steps)}"),
+                " candidates.",
+            ),
+            figure(
+                "One ranking, step by step. Candidates are numbered in order of mean rank",
+                source,
+                ranking_steps(labelled, stage),
+            ),
+            folded("The top of the list", figure("The top of the list", source, table(listed))),
+        ]
+        code = (
+            f"rankings = study[{query}]\n"
+            f"ms.rankings.draw_steps(rankings, rankings.judges[{typical}], {model!r}, seed={seed})"
+        )
+        return Result(views, steps, code)

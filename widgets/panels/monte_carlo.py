@@ -1,0 +1,234 @@
+"""Marsden's Monte Carlo: for one query in detail, and as his Tables 1 and 2."""
+
+import functools
+import time
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.rankings import FIT_STATISTICS, MODELS, PAIR_STATISTICS, RankingStudy, Reanalysis
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, row
+from ..views.chances import marked_histogram, pair_map
+from ..views.figures import Source, figure, quoted, simulated
+from ..views.findings import minus, p_words
+from ..views.rankings import ranked_pair, rankings_source
+from ..views.text import headline, hint, strong, table, text
+from .judging import query_control
+
+_SETS = {f"{sets:,}": sets for sets in (200, 1000, 10_000)}
+_PREVIEW = 100
+_PAPER = "Marsden (2012), on the experts' rankings for MIREX 2005"
+
+
+def _sources(study: RankingStudy, sets: int) -> list[Source]:
+    return [rankings_source(study), simulated(f"two runs of {sets:,} sets from the model")]
+
+
+def _with_error(p: float, error: float) -> str:
+    return f"{p:.3f} ± {error:.3f}".replace("0.", ".")
+
+
+class MonteCarlo(Panel):
+    """One query under one model: where the data lies among the simulated sets, pair by pair."""
+
+    def __init__(self, study: RankingStudy, seed: int = 0) -> None:
+        self.study, self.seed = study, seed
+        self._done: dict[tuple[int, str, int], Reanalysis] = {}
+        statistics = {f"{key}. {words}": key for key, words in PAIR_STATISTICS.items()}
+        super().__init__(
+            query=query_control(study),
+            model=controls.choice("Model", MODELS, "proportion-gamma"),
+            statistic=controls.choice("Pair statistic", statistics, "b"),
+            sets=controls.steps("Sets", _SETS, 1000),
+            opened=controls.State(),
+        )
+
+    def draw(
+        self, query: int, model: str, statistic: str, sets: int, opened: tuple[str, str] | None
+    ) -> Iterator[Result]:
+        for count in [sets] if (query, model, sets) in self._done else [_PREVIEW, sets]:
+            if (key := (query, model, count)) not in self._done:
+                self._done[key] = ms.reanalyse(self.study[query], count, self.seed, models=model)
+            pairs = self._done[key].by_pair(statistic=statistic)
+            code = (
+                f"found = ms.reanalyse(study[{query}], {count}, {self.seed}, models={model!r})\n"
+                f"found.by_pair(statistic={statistic!r})"
+            )
+            yield Result(self._views(self._done[key], pairs, statistic, opened), pairs, code)
+
+    def _views(
+        self, found: Reanalysis, pairs: pd.DataFrame, statistic: str, opened: tuple[str, str] | None
+    ) -> list[View | None]:
+        (rankings,), sources = found.queries.values(), _sources(self.study, found.sets)
+        tests = found.significance[found.significance["level"] == 0.05].set_index("statistic")
+        fit, sample, test = (
+            found.fit.set_index("statistic"),
+            found.fit_sample(),
+            tests.loc[statistic],
+        )
+
+        def verdict(rows: pd.DataFrame, name: str) -> str:
+            return f"p = {_with_error(*rows.loc[name, ['p', 'error']])}"
+
+        fits = [
+            marked_histogram(
+                sample[name], value, f"{name}. {FIT_STATISTICS[name]}", verdict(fit, name)
+            )
+            for name, value in fit["observed"].head(3).items()
+        ]
+        counts = []
+        for name, words in PAIR_STATISTICS.items():
+            shares, count = found.extreme_counts(statistic=name)[0.05], tests["extreme"][name]
+            labels = f"{name}. {words}", verdict(tests, name)
+            counts.append(marked_histogram(shares.index, count, *labels, weights=shares))
+        views: list[View | None] = [
+            headline(
+                f"For the query {rankings.query}, ",
+                strong(f"{test['extreme']:,} of {len(pairs):,} pairs"),
+                f" have an extreme value of statistic {statistic}, where the model itself gives "
+                f"{test['expected']:,.0f} ({p_words(test['p'])}).",
+            ),
+            figure("Does the model fit? Three statistics over the sets", sources, row(*fits)),
+            figure("How many pairs are extreme, at the 5% limits?", sources, row(*counts)),
+        ]
+        if pairs.empty:
+            return [*views, text("No pair has this statistic: it needs judges on both sides.")]
+        if statistic != "c":
+            mirrored = pairs.rename(columns={"first": "second", "second": "first"})
+            pairs = pd.concat([pairs, mirrored], ignore_index=True)
+        order = rankings.summary().index.tolist()
+        chosen = (
+            pairs[(pairs["first"] == opened[0]) & (pairs["second"] == opened[1])]
+            if opened
+            else pairs[:0]
+        )
+        cell = (chosen if len(chosen) else pairs).sort_values("beyond", key=abs).iloc[-1]
+        ids = cell["first"], cell["second"]
+        return [
+            *views,
+            hint("Click a cell to open its two candidates. A blank cell has no value."),
+            figure(
+                f"Statistic {statistic} for each pair, the best ranked candidates first",
+                sources,
+                pair_map(pairs, order, click="opened", selected=ids),
+            ),
+            ranked_pair(
+                self.study,
+                *ids,
+                strong(" and ".join(ids)),
+                f" have {minus(cell['observed'])}. Nine in ten simulated sets give "
+                f"{minus(cell['p5'])} to {minus(cell['p95'])}.",
+            ),
+        ]
+
+
+class PublishedTables(Panel):
+    """Marsden's Tables 1 and 2 for a whole study, beside the published ones and beside chance."""
+
+    def __init__(self, study: RankingStudy, seed: int = 0) -> None:
+        self.study, self.seed = study, seed
+        self._done: dict[int, Reanalysis] = {}
+        self._own: dict[str, pd.Series] = {}
+        super().__init__(sets=controls.steps("Sets", _SETS))
+
+    def draw(self, sets: int) -> Iterator[Result]:
+        if sets not in self._done:
+            yield self._report(ms.reanalyse(self.study[0], _PREVIEW, models=MODELS[1]))
+            shown = time.monotonic()
+            for step in ms.rankings.reanalysis_steps(self.study, sets, self.seed):
+                if time.monotonic() > shown + 0.5:
+                    yield self._report(step())
+                    shown = time.monotonic()
+            self._done[sets] = step()
+        for model in (model for model in MODELS if model not in self._own):
+            yield self._report(self._done[sets])
+            self._own[model] = ms.rankings.own_fit(self.study, model, sets=_PREVIEW, seed=self.seed)
+        yield self._report(self._done[sets])
+
+    def _report(self, found: Reanalysis) -> Result:
+        sources = [*_sources(self.study, found.sets), quoted(_PAPER)]
+        shares, overall = found.table2(), found.overall()
+        share, chance = shares.xs(("b", 0.05), level=[1, 2]).mean()
+        done, runs = len(found.fit) // len(FIT_STATISTICS), len(self.study) * len(MODELS)
+        views = [
+            headline(
+                "By statistic b, ",
+                strong(f"{share:.1%} of pairs are extreme"),
+                ". The paper compares such a figure with 5%, but sets drawn from the models "
+                f"themselves give {chance:.1%}.",
+            ),
+            hint(f"So far: {done} of {runs} queries and models.") if done < runs else None,
+            figure(
+                "Table 1. Fit: the folded p, averaged over queries",
+                sources,
+                table(self._table1(found)),
+            ),
+            figure(
+                "Table 2. Percentage of pairs that are extreme, at the 5% and 1% limits",
+                sources,
+                table(_table2(shares)),
+            ),
+            figure(
+                "The second-level test: the p of so many extreme pairs, over all queries",
+                sources[:2],
+                table(_second_level(overall)),
+            ),
+            text(
+                "The paper tested only proportion-gamma. Its mean p values for b and c were .09 to "
+                ".18. Each ± above is the simulation's standard error."
+            ),
+        ]
+        code = f"ms.reanalyse(study, {found.sets}, {self.seed}).significance"
+        return Result(views, found.significance, code)
+
+    def _table1(self, found: Reanalysis) -> pd.DataFrame:
+        rows = {}
+        for model, fit in found.fit.groupby("model", sort=False):
+            each = fit.assign(variance=fit["error"] ** 2).groupby("statistic")
+            errors = each["variance"].sum() ** 0.5 / each.size()
+            rows[model, "these rankings"] = [*map(_with_error, each["p"].mean(), errors)]
+            others = {
+                "the paper": _printed(1).loc[model],
+                "a set from the model": each["chance"].mean(),
+                "the same, refitted": self._own.get(str(model), [None] * len(FIT_STATISTICS)),
+            }
+            for name, ps in others.items():
+                rows[model, name] = [p and f"{p:.3f}".replace("0.", ".") for p in ps]
+        return _grouped(rows, [f"{key}. {words}" for key, words in FIT_STATISTICS.items()])
+
+
+@functools.cache
+def _printed(number: int) -> pd.DataFrame:
+    return ms.papers.table("marsden", number)
+
+
+_PAIR_COLUMNS = [f"{name}, {level}" for name in PAIR_STATISTICS for level in ("5%", "1%")]
+
+
+def _grouped(rows: dict, columns: Sequence[str]) -> pd.DataFrame:
+    """Rows by model and kind, with each model named once."""
+    models, kinds = zip(*rows, strict=True)
+    firsts = ["" if model in models[:k] else strong(model) for k, model in enumerate(models)]
+    values = pd.DataFrame(list(rows.values()), columns=list(columns))
+    return pd.concat([pd.DataFrame({"model": firsts, "for": kinds}), values], axis=1)
+
+
+def _table2(shares: pd.DataFrame) -> pd.DataFrame:
+    rows = {("any model", "chance, as the paper reads it"): [5.0, 1.0] * 3}
+    for model, own in (100 * shares).groupby(level="model", sort=False):
+        rows[str(model), "these rankings"] = own["share"].tolist()
+        rows[str(model), "chance, as simulated"] = own["chance"].tolist()
+        rows[str(model), "the paper"] = _printed(2).loc[model].tolist()
+    return _grouped({key: [f"{x:.2f}" for x in row] for key, row in rows.items()}, _PAIR_COLUMNS)
+
+
+def _second_level(overall: pd.DataFrame) -> pd.DataFrame:
+    rows = {}
+    for model, own in overall.groupby(level="model", sort=False):
+        rows[model, "the total count"] = [*map(_with_error, own["p"], own["error"])]
+        rows[model, "mean over queries"] = [f"{p:.3f}".replace("0.", ".") for p in own["mean_p"]]
+    return _grouped(rows, _PAIR_COLUMNS)

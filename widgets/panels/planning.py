@@ -1,0 +1,288 @@
+"""Could an experiment find an effect? False alarms, power, judges needed, and the contest."""
+
+import functools
+import time
+from collections.abc import Callable, Iterator
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.rankings import DEALT_WORLDS, TESTS, WORLDS, Judges, RankingStudy, World
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import row
+from ..views.curves import curves
+from ..views.figures import figure, simulated
+from ..views.fits import estimates
+from ..views.rankings import rankings_source
+from ..views.text import headline, hint, message, strong, table, text
+
+_REPEATS = (20, 40, 100, 200, 1000)
+_LIKE = "Like the study"
+_SHARES = (0, 0.1, 0.2, 0.4)
+_JUDGES = (10, 20, 34, 50, 75, 100, 150)
+_RIVALS = ("edit_interval", "gotoh", "jaccard", "ngrukkon", "opti3", "shapeh")
+_STEP = 0.4  # seconds
+
+
+def _growing(most: int, work: Callable[[int], Result]) -> Iterator[Result]:
+    """`work` with one repeat, and then with more, up to `most`. It must remember earlier ones."""
+    done, step = 0, 1
+    while done < most:
+        done, start = min(done + step, most), time.monotonic()
+        result = work(done)
+        step = max(min(int(step * _STEP / (time.monotonic() - start + 1e-3)), 4 * step), 1)
+        yield result
+
+
+def _worlds(study: RankingStudy | None) -> dict[str, tuple[World, str]]:
+    """Each world on offer, with the code that gives it."""
+    found = {name: (world, f"ms.rankings.WORLDS[{name!r}]") for name, world in WORLDS.items()}
+    for name, world in DEALT_WORLDS.items():
+        found[name] = world, f"ms.rankings.DEALT_WORLDS[{name!r}]"
+    return found | ({_LIKE: (World.like(study), "ms.rankings.World.like(study)")} if study else {})
+
+
+class FalseAlarms(Panel):
+    """How often each test reports an effect between candidates where there is none."""
+
+    def __init__(self, study: RankingStudy | None = None, seed: int = 0) -> None:
+        self.worlds, self.seed = _worlds(study), seed
+        super().__init__(
+            world=controls.choice("World", list(self.worlds)),
+            repeats=controls.steps("Experiments", _REPEATS, 40),
+        )
+
+    def draw(self, world: str, repeats: int) -> Iterator[Result]:
+        return _growing(repeats, functools.partial(self._report, world))
+
+    def _report(self, name: str, repeats: int) -> Result:
+        world, making = self.worlds[name]
+        tests = ["marsden_b", "marsden_c", "comovement"] + ["context"] * bool(world.judges.hand)
+        rates = ms.rankings.rejection_rates(world, tests, repeats=repeats, seed=self.seed)
+        rate = rates.set_index("test")["rate"]
+        dots = rates.assign(name=rates["test"].map(TESTS), value=rates["rate"], kind="as found")
+        aim = dots.assign(kind="5%, as it should be", value=0.05, low=0.05, high=0.05)
+        views = [
+            headline(
+                f"In {repeats:,} simulated experiments where no melody affects another, Marsden's "
+                "test reported an effect in ",
+                strong(f"{rate['marsden_b']:.0%} by statistic b and {rate['marsden_c']:.0%} by c"),
+                f". The co-movement test did so in {rate['comovement']:.0%}",
+                f", and the context test in {rate['context']:.0%}." if "context" in rate else ".",
+            ),
+            figure(
+                "How often p is .05 or less, with 95% intervals",
+                simulated(f"{name}; {world.judges.count} judges, one query"),
+                estimates(pd.concat([dots, aim]), "Share of experiments", width=480),
+            ),
+            text("Different tastes do make similar candidates move together: that alarm is true.")
+            if world.judges.taste
+            else None,
+        ]
+        code = (
+            f"world = {making}\n"
+            f"ms.rankings.rejection_rates(world, {tests}, repeats={repeats}, seed={self.seed})"
+        )
+        return Result(views, rates, code)
+
+
+class PowerCurves(Panel):
+    """How often each test finds noise that similar candidates share."""
+
+    def __init__(self, study: RankingStudy | None = None, seed: int = 0) -> None:
+        self.worlds, self.seed = _worlds(study), seed
+        super().__init__(
+            world=controls.choice("World", list(self.worlds)),
+            repeats=controls.steps("Experiments", _REPEATS),
+        )
+
+    def draw(self, world: str, repeats: int) -> Iterator[Result]:
+        yield self._report(world, ["comovement"], 1)
+        tests = ["comovement", "marsden_b", "marsden_c"]
+        yield from _growing(repeats, functools.partial(self._report, world, tests))
+
+    def _report(self, name: str, tests: list[str], repeats: int) -> Result:
+        world, making = self.worlds[name]
+        worlds = {share: world.but(shared=share) for share in _SHARES}
+        rates = ms.rankings.rejection_rates(worlds, tests, repeats=repeats, seed=self.seed)
+        rate = rates.set_index(["test", "world"])["rate"]
+        views = [
+            headline(
+                "When similar candidates share 20% of their noise, the co-movement test "
+                "finds it in ",
+                strong(f"{rate['comovement', 0.2]:.0%}"),
+                f" of {repeats:,} simulated experiments.",
+            ),
+            figure(
+                "How often p is .05 or less, with 95% intervals",
+                simulated(f"{name}; {world.judges.count} judges, one query"),
+                curves(
+                    rates.assign(test=rates["test"].map(TESTS), shared=100 * rates["world"]),
+                    ("shared", "Noise that is shared (%)"),
+                    ("rate", "Share of experiments"),
+                    "test",
+                    scale={"domain": [0, 1]},
+                    level=0.05,
+                ),
+            ),
+        ]
+        code = (
+            f"world = {making}\n"
+            f"worlds = {{share: world.but(shared=share) for share in {_SHARES}}}\n"
+            f"ms.rankings.rejection_rates(worlds, {tests}, repeats={repeats}, seed={self.seed})"
+        )
+        return Result(views, rates, code)
+
+
+class Planner(Panel):
+    """How many judges an experiment would need to find an effect four times in five."""
+
+    def __init__(self, study: RankingStudy | None = None, seed: int = 0) -> None:
+        self.seed = seed
+        like = World.like(study) if study else World(Judges())
+        judges, size = like.judges, min(like.candidates, 120)
+        super().__init__(
+            test=controls.choice(
+                "Test", {words: test for test, words in TESTS.items()}, "comovement"
+            ),
+            shared=controls.slider("Shared noise", 0.1, 0, 0.5, 0.01),
+            context=controls.slider("Context effect", 0.75, 0, 2, 0.05),
+            candidates=controls.slider("Candidates", size, 6, 120),
+            hand=controls.slider("Dealt to each", judges.hand or max(min(15, size // 2), 3), 3, 40),
+            length=controls.slider("Share ranked", float(judges.length), 0.05, 1, 0.05),
+            noise=controls.slider("Noise", float(judges.noise), 0.2, 3, 0.1),
+            queries=controls.slider("Queries", 1, 1, 11),
+            repeats=controls.steps("Experiments", _REPEATS),
+        )
+
+    def draw(
+        self, test: str, candidates: int, queries: int, repeats: int, **habits: float
+    ) -> Iterator[Result]:
+        for name in ("shared", "context", "hand"):
+            is_used = (name == "shared") != (test == "context")
+            self.controls[name].disabled = not is_used
+            if not is_used:
+                del habits[name]
+        if habits.get("hand", 0) >= candidates:
+            raise ms.MelsimError("Deal each judge fewer candidates than there are.")
+        world = World(Judges(thorough=0, **habits), candidates=candidates, queries=queries)  # type: ignore[arg-type]
+        for count in range(1, len(_JUDGES)) if queries > 1 or "marsden" in test else ():
+            yield self._report(world, test, _JUDGES[:count], 1)
+        yield from _growing(repeats, functools.partial(self._report, world, test, _JUDGES))
+
+    def _report(self, world: World, test: str, judges: tuple[int, ...], repeats: int) -> Result:
+        planned = ms.rankings.plan(world, test, judges=judges, repeats=repeats, seed=self.seed)
+        bounds = (planned.assign(power=planned[column]) for column in ("power", "high", "low"))
+        needed, fewest, most = map(ms.rankings.judges_needed, bounds)
+        beyond, habits = f"more than {judges[-1]}", world.judges
+        answer = f"about {needed}" if needed != judges[0] else f"{needed} or fewer"
+        effect = f"{habits.shared:.0%} shared noise"
+        if test == "context":
+            effect = f"a context effect of {habits.context:g}"
+        design = f"{world.queries} {'query' if world.queries == 1 else 'queries'}"
+        views = [
+            headline(
+                f"To find {effect} four times in five, with {design} of {world.candidates} "
+                "candidates, would take ",
+                strong(f"{answer if needed else beyond} judges"),
+                f" ({TESTS[test]}).",
+            ),
+            figure(
+                "How often the effect is found, with 95% intervals",
+                simulated(f"{repeats:,} experiments for each number of judges"),
+                curves(
+                    planned,
+                    ("judges", "Judges"),
+                    ("power", "Share of experiments"),
+                    size=(520, 230),
+                    scale={"domain": [0, 1]},
+                    level=0.8,
+                ),
+            ),
+            text(
+                f"On {repeats:,} experiments, anything from {fewest} to {most or beyond} is "
+                "plausible. More experiments narrow that range."
+            )
+            if fewest
+            else None,
+            message(
+                "Marsden's test does not keep to its 5% of false alarms. Set the shared noise to 0 "
+                "to see how much of this curve is false."
+            )
+            if "marsden" in test
+            else None,
+        ]
+        code = (
+            f"from melsim_core.rankings import Judges, World\n\nworld = {world}\n"
+            f"ms.rankings.plan(world, {test!r}, judges={judges}, repeats={repeats}, "
+            f"seed={self.seed})"
+        )
+        return Result(views, planned, code)
+
+
+class ContestStability(Panel):
+    """How often another draw of judges would have given a contest another winner."""
+
+    def __init__(self, study: RankingStudy, seed: int = 0) -> None:
+        self.study, self.seed = study, seed
+        self._contest = functools.lru_cache(8)(self._make)
+        count = len({judge for rankings in study for judge in rankings.judges})
+        super().__init__(
+            measures=controls.Several("Measures", list(ms.MEASURES), _RIVALS),
+            metric=controls.choice("Score", {name.upper(): name for name in ms.Groups.metrics}),
+            queries=controls.slider("Queries", len(study), 1, len(study)),
+            judges=controls.slider("Judges drawn", count, min(3, count), max(100, count)),
+            resamples=controls.steps("Draws", (40, 200, 1000)),
+        )
+
+    def _make(self, measures: tuple[str, ...], queries: int) -> ms.rankings.Contest:
+        return ms.rankings.Contest(self.study.rankings[:queries], self.study.melodies, measures)
+
+    def draw(
+        self, measures: tuple[str, ...], metric: str, queries: int, judges: int, resamples: int
+    ) -> Iterator[Result]:
+        tunes = self.study.melodies
+        if tunes is None or any(rankings.query not in tunes for rankings in self.study):
+            words = "A contest needs melodies, and a column headed query that names one of them."
+            return iter([Result([message(f"{words} These rankings lack that.")])])
+        contest, options = self._contest(measures, queries), {"metric": metric, "judges": judges}
+
+        def result(draws: int) -> Result:
+            found = contest.stability(draws, **options, seed=self.seed)  # type: ignore[arg-type]
+            dots = found.rename(
+                columns={"score": "value", "score_low": "low", "score_high": "high"}
+            )
+            dots = dots.rename_axis("name").reset_index().assign(kind="the study's own judges")
+            sources = [
+                rankings_source(self.study),
+                simulated(f"{draws:,} draws of {judges} judges"),
+            ]
+            views = [
+                headline(
+                    f"With the study's own judges, {found.index[0]} wins the contest. With "
+                    f"{judges} drawn from them at random, ",
+                    strong(f"another measure wins {found.attrs['changes']:.0%} of the time"),
+                    ".",
+                ),
+                row(
+                    figure(
+                        "Scores, and the middle 95% of draws",
+                        sources,
+                        estimates(dots, metric.upper()),
+                    ),
+                    figure(
+                        "Wins", sources, table(found[["score", "wins"]], formats={"wins": ".0%"})
+                    ),
+                ),
+                hint("Take fewer queries or judges, or add a measure."),
+            ]
+            code = (
+                f"contest = ms.rankings.Contest(study.rankings[:{queries}], study.melodies, "
+                f"{list(measures)})\n"
+                f"contest.stability({draws}, metric={metric!r}, judges={judges}, seed={self.seed})"
+            )
+            return Result(views, found, code)
+
+        return _growing(resamples, result)

@@ -11,6 +11,7 @@ from .choices import Triads as Triads
 from .context import context_curve as context_curve
 from .context import costs_by_order as costs_by_order
 from .grouping import typke_groups as typke_groups
+from .order import is_testable as is_testable
 from .order import order_effects as order_effects
 from .order import order_test_power as order_test_power
 from .ratings import Ratings as Ratings

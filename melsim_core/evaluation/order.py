@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -129,13 +129,14 @@ def order_effects(
 def _lead(leading: Leading, ratings: Ratings) -> Callable[[str, str], float]:
     if callable(leading):
         return leading
-    if leading is None:
+    given: Any = leading
+    if given is None:
         couples = {frozenset(pair) for pair in ratings.table[PAIR].drop_duplicates().to_numpy()}
-        leading = pd.Series([id for ids in couples if len(ids) == 2 for id in ids]).value_counts()
-    if isinstance(leading, Mapping | pd.Series):
-        scores = {str(id): score for id, score in leading.items()}
+        given = pd.Series([id for ids in couples if len(ids) == 2 for id in ids]).value_counts()
+    if isinstance(given, Mapping | pd.Series):
+        scores = {str(id): score for id, score in given.items()}
     else:
-        chosen = {str(id) for id in ([leading] if isinstance(leading, str) else leading)}
+        chosen = {str(id) for id in ([given] if isinstance(given, str) else given)}
         if strangers := chosen.difference(ratings.ids):
             notify(f"No rated pair has {listing(sorted(strangers))}.")
         scores = {id: id in chosen for id in ratings.ids}

@@ -30,7 +30,7 @@ def check(panel, **names):
 def test_the_sliding_bound_is_blind_to_a_swap_at_order_0(tunes):
     panel = mw.SlidingBound(tunes)
     panel.press("order", 0)
-    assert "With a bound of 0, the change costs <strong>0.0 bits" in check(panel, tunes=tunes)
+    assert "two phrases swapped costs the model <strong>0.0 bits" in check(panel, tunes=tunes)
     panel.controls["x"].value = tunes.ids[1]
     assert panel.values["y"] == tunes.ids[1]
     panel.set(change="nothing changed", order=None, y=tunes.ids[-1])

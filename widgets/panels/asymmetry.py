@@ -81,12 +81,13 @@ class BothWays(TwoTunes):
         like, unlike = "BA" if both["lean"] > 0 else "AB"
         verdict = f"{like} is more like {unlike} than {unlike} is like {like}"
         values = f"A given B is {minus(both.iloc[0])}, and B given A {minus(both.iloc[1])}."
+        part = "the opening of " * (len(b) < len(whole))
         headings = {"a_given_b": "A given B", "b_given_a": "B given A"}
         views = [
             headline(
                 f"To {measure}, ",
                 strong(verdict if both["lean"] else "A is exactly as like B as B is like A"),
-                f": {values}",
+                f": {values} A is “{a.title}”, and B is {part}“{b.title}”.",
             ),
             figure(f"Both ways: {chosen.name}", self.source(x, y), *_staves(a, b, both, chosen)),
             figure(
@@ -181,7 +182,7 @@ class AsymmetryCauses(Patient):
         clauses = [f"{words} {', '.join(some)}" for words, some in groups.items() if some]
         sizes = "; ".join(f"{cause}, {with_range(*end)}" for cause, end in ends.items())
         return [
-            headline(strong(name), f" leans {'; and '.join(clauses)}."),
+            headline("The asymmetry of ", strong(name), f" runs {'; and '.join(clauses)}."),
             text(
                 f"At each cause’s greatest strength, its mean lean is: {sizes}.",
                 " It has no memory, so familiarity cannot move it." * (not has_memory(measure)),
@@ -215,7 +216,7 @@ class RealAsymmetries(Panel):
         ]
         views = [
             headline(
-                f"Under {measure}, {len(lopsided):,} of {len(pairs):,} pairs lean: ",
+                f"Under {measure}, {len(lopsided):,} of {len(pairs):,} pairs lean one way: ",
                 strong(f"typically by {pairs['lean'].median():.3f}"),
                 f", and at most by {pairs['lean'].max():.3f}.",
             ),

@@ -92,8 +92,10 @@ class AxiomAudit(Panel):
         clean, counts, tunes = audit.index[~broken.any(axis=1)], broken.sum(), audit["tunes"].max()
         return [
             headline(
-                strong(f"{len(audit) - len(clean)} of the {len(audit)} measures break an axiom"),
-                f" on these {tunes} melodies.",
+                strong(
+                    f"{len(audit) - len(clean)} of the {len(audit)} measures break a metric axiom"
+                ),
+                f" on {tunes} melodies.",
             ),
             text(
                 f"A tune is at some distance from itself under {counts['self_not_zero']} of them, "

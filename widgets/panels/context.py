@@ -122,14 +122,14 @@ class SlidingBound(TwoTunes):
                 if other != bound
             )
             verdict = headline(
-                f"With {_bound_words(order)}, the change costs ",
+                f"With {_bound_words(order)} on the order, hearing {change} costs the model ",
                 strong(f"{minus(extra[bound], 1)} bits"),
                 f". It costs {others}.",
             )
         else:
             means = costs.mean()
             verdict = headline(
-                f"With {_bound_words(order)}, a note costs ",
+                f"With {_bound_words(order)} on the order, a note of “{title}” costs ",
                 strong(f"{means[bound]:.2f} bits"),
                 f" on average. With no context it costs {means['0']:.2f}.",
             )
@@ -191,7 +191,7 @@ class ContextCurves(Patient):
                         ("order", "Order bound"),
                         (column, words * (kind == "D1")),
                         title=kind,
-                        size=(165, height),
+                        size=(154, height),
                         scale={"domain": ends, "type": "linear" if level is None else "sqrt"},
                         level=level,
                         click="point",
@@ -229,14 +229,12 @@ class ContextCurves(Patient):
         best, curve = found.enough.loc[kind], found.curve.set_index(["distance", "order"]).loc[kind]
         who = "simulated raters" if self.study.is_simulated else "ratings"
         if not curve.at["none", "r_high"] < 0:
-            verdict = f"No distance clearly fits these {who}, so they say little about context."
+            verdict = f"No distance clearly fits the {who}, so they say little about context."
         elif best["order"] == "none":
-            verdict = (
-                f"No bound up to {_MOST_ORDER} lets {kind} fit these {who} as it does unbounded."
-            )
+            verdict = f"An order bound of {_MOST_ORDER} is not enough for {kind} to fit the {who}."
         else:
             verdict = (
-                f"A bound of {best['order']} is enough for {kind} to fit these {who} "
+                f"An order bound of {best['order']} is enough for {kind} to fit the {who} "
                 f"(95% interval: from {_bound_words(best['low'])} to {_bound_words(best['high'])})."
             )
         words = text(

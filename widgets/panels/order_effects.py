@@ -171,7 +171,7 @@ class OrderPower(Panel):
             )
             views = [
                 headline(
-                    "With nothing to find, the test raises a false alarm in ",
+                    "With nothing to find, the test for order effects raises a false alarm in ",
                     strong(f"{alarms.iloc[0]:.1f}% of experiments"),
                     f" (95% interval {low:.1f} to {high:.1f}); it should be 5% or less.",
                 ),

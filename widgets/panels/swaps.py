@@ -95,9 +95,13 @@ class PhraseSwaps(Patient):
         if not low <= high:
             return [headline(f"Too few swaps cost {bits:g} bits to show a trend.")]
         if max(-low, high) < _SLIGHT:
-            verdict = "The context needed hardly depends on the length of the phrases: "
+            verdict = (
+                "The context needed to notice swapped phrases hardly depends on their length: "
+            )
         elif low > 0 or high < 0:
-            verdict = f"Longer phrases need {'more' if low > 0 else 'less'} context: "
+            verdict = (
+                f"Longer phrases need {'more' if low > 0 else 'less'} context to notice a swap: "
+            )
         else:
             verdict = "These tunes cannot show whether longer phrases need more context: "
         ends = " and ".join(

@@ -14,6 +14,8 @@ from .notation import MOST_NOTES, WIDTH
 from .surprise import cost_colours
 
 _ROW, _LEFT, _RIGHT = 15, 86, 190
+_NONE_ASIDE = {"condition": {"test": "datum.value == 'none'", "value": "left"}, "value": "center"}
+_WORDS_ACROSS = {"labelAngle": 0, "labelAlign": _NONE_ASIDE}
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 
 
@@ -47,7 +49,7 @@ def curves(
         }
         | {"scale": {"zero": False, "nice": False, "padding": 10}}
         if is_number
-        else {"type": "ordinal", "sort": values, "axis": {"labelAngle": 0, "labelFontSize": 11}}
+        else {"type": "ordinal", "sort": values, "axis": _WORDS_ACROSS}
     )
     up = {
         "type": "quantitative",

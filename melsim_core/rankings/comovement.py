@@ -28,10 +28,11 @@ def comovement_test(
     question, see `context_test`.
 
     `distances` is a DataFrame by id, such as `pairwise` gives, or one for each query. Only the
-    order of its values matters. Over many queries, the statistics are added.
+    order of its values matters. Over many queries the statistics are added, and evidence that is
+    only repeated, by the same judges about the same candidates, is discounted.
     """
     queries, draws = queries_in(rankings), whole_number("permutations", permutations, 1)
-    found, total = [], np.zeros(draws + 1)
+    found, total, patterns = [], np.zeros(draws + 1), []
     jobs = list(zip(queries.items(), distances_for(queries, distances), strict=True))
     for stream, ((name, ranked), between) in enumerate(progress(jobs, "Permuting")):
         if len(between) > MAX_PAIRED:
@@ -43,11 +44,26 @@ def comovement_test(
         outcome = _obstacle(ranked.ranks) or _test(ranked, between, draws, rng)
         if isinstance(outcome, str):
             notify(f"Co-movement cannot be tested for {name!r}, so its p is 1: {outcome}.")
-            outcome = no_evidence(ranked), np.zeros(draws + 1)
-        found.append(outcome[0])
-        total += outcome[1] * np.sqrt(outcome[0].weight)
+            outcome = no_evidence(ranked), np.zeros(draws + 1), np.zeros(between.shape)
+        evidence, correlations, together = outcome
+        found.append(evidence)
+        total += correlations * evidence.weight
+        patterns.append((ranked.candidates, together * np.sqrt(evidence.weight)))
     total /= np.sqrt(sum(evidence.weight for evidence in found) or 1)
+    total[0] /= np.sqrt(_repetition(patterns))
     return combine("Do similar candidates move together?", queries, found, total, two_sided=False)
+
+
+def _repetition(patterns: list[tuple[list[str], Floats]]) -> float:
+    """How far the sum's variance exceeds that of independent queries, as their pairs overlap."""
+    numbers: dict[str, int] = {}
+    pairs = []
+    for ids, _ in patterns:
+        own = np.array([numbers.setdefault(id, len(numbers)) for id in ids])
+        pairs.append((np.minimum.outer(own, own) << 32 | np.maximum.outer(own, own)).ravel())
+    values = np.concatenate([together.ravel() for _, together in patterns])
+    sums = np.bincount(np.unique(np.concatenate(pairs), return_inverse=True)[1], values)
+    return max(float(sums @ sums / (values @ values or 1)), 1)
 
 
 def _obstacle(ranks: Ints) -> str:
@@ -85,8 +101,8 @@ def _order(positions: Floats) -> Ints:
 
 def _test(
     rankings: Rankings, distances: Floats, draws: int, rng: np.random.Generator
-) -> tuple[Evidence, Floats] | str:
-    """One query's evidence and its statistic in every draw; or why there is none."""
+) -> tuple[Evidence, Floats, Floats] | str:
+    """One query's evidence, its effect in every draw and each pair's co-movement; or why not."""
     ranks = rankings.ranks[rankings.lengths > 0]
     used = np.flatnonzero((ranks > 0).any(axis=0))
     errors, information, positions = (found[..., used] for found in residuals(ranks))
@@ -103,7 +119,8 @@ def _test(
     if min(together @ together, close @ close) < 1e-9:
         return "the distances, or the judges, vary too little"
     together /= np.linalg.norm(together)
-    parts = no_evidence(rankings).parts
+    parts, pattern = np.zeros((2, *distances.shape))
+    pattern[used[a], used[b]] = together
     parts[used[a], used[b]] = together * close / np.linalg.norm(close) / 2
     correlations = np.full(draws + 1, 2 * parts.sum())
     order = _order(positions)
@@ -116,4 +133,4 @@ def _test(
         correlations[start : start + step] = drawn @ together / np.sqrt(np.maximum(left, 1e-9))
     freedom = len(a) - basis.shape[1]
     evidence = Evidence(correlations[0], freedom, p_value(correlations), parts + parts.T)
-    return evidence, correlations * np.sqrt(freedom)
+    return evidence, correlations, pattern

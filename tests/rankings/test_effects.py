@@ -120,6 +120,13 @@ def test_queries_combine_and_only_the_order_of_distances_matters(test, settings)
     assert test(study, distances, seed=1).by_query.equals(found.by_query)
 
 
+def test_repeating_a_query_adds_no_evidence():
+    data, between = world(2, shared=0.05)
+    once, often = (ms.comovement_test([data] * copies, between).p_value for copies in (1, 9))
+    assert 0.02 < once < 0.3
+    assert often == pytest.approx(once, abs=0.05)
+
+
 def test_two_booklets_are_not_mistaken_for_a_random_deal():
     data, between = world(0, size=12, judges=60, taste=1)
     hands = [data.candidates[:8], data.candidates[4:]] * 30

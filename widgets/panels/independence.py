@@ -11,10 +11,10 @@ from melsim_core.rankings import TESTS, EffectTest, RankingStudy
 from .. import controls
 from ..panel import Panel, Result
 from ..views.base import View, row, stack
-from ..views.chances import marked_histogram
+from ..views.chances import marked_histogram, p_and_error
 from ..views.figures import figure, simulated
 from ..views.findings import minus, p_words
-from ..views.rankings import ranked_pair, rankings_source
+from ..views.rankings import ranked_pair, rankings_source, whose_rankings
 from ..views.text import headline, hint, message, strong, table, text
 
 _LEVEL = 0.05
@@ -46,7 +46,7 @@ def _verdict(test: str, found: EffectTest) -> View:
 
 
 def _null(found: EffectTest, title: str) -> View:
-    subtitle = f"effect {minus(found.effect, 3)}, {p_words(found.p_value)} ± {found.error:.3f}"
+    subtitle = f"effect {minus(found.effect, 3)}, p = {p_and_error(found.p_value, found.error)}"
     return marked_histogram(found.null, found.statistic, title, subtitle, width=300)
 
 
@@ -77,13 +77,12 @@ class Independence(Panel):
 
     def _report(self, test: str, found: EffectTest, opened: int) -> Result:
         study, source, pairs = self.study, rankings_source(self.study), found.pairs.head(5)
-        whose = "With simulated judges" if study.is_simulated else "In these rankings"
         queries = "one query" if len(study) == 1 else f"{len(study)} queries"
         chosen = pairs.iloc[min(opened, len(pairs) - 1)] if found.effect else None
         most = ", ".join(found.candidates["candidate"].head(3))
         views = [
             headline(
-                f"{whose}, over {queries}: ",
+                f"{whose_rankings(study)}, over {queries}: ",
                 _verdict(test, found),
                 f" (effect {minus(found.effect, 3)}, {p_words(found.p_value)}).",
             ),
@@ -145,7 +144,7 @@ class PlantedEffect(Panel):
             f"distances = simulated.distances[:{queries}]\n"
             f"ms.{tests[-1]}_test(rankings, distances, seed={self.seed}).by_query"
         )
-        source = simulated(f"{study.description}, with the effects set above")
+        source = simulated(f"{rankings_source(study).detail}, with the effects set above")
         for options in ({"permutations": 99}, {}):
             found = {
                 test: getattr(ms, f"{test}_test")(rankings, distances, self.seed, **options)
@@ -174,7 +173,8 @@ class PlantedEffect(Panel):
             result = found[tests[-1]]
             views = [
                 headline(
-                    f"With {' and '.join(filter(None, planted)) or 'nothing'} planted: ",
+                    f"With {' and '.join(filter(None, planted)) or 'nothing'} planted in simulated "
+                    "judges: ",
                     _verdict(tests[-1], result),
                     f" ({p_words(result.p_value)}).",
                 ),

@@ -82,7 +82,8 @@ class RankingFigures(Patient):
         marks: dict[str, Any] = {"click": "opened", "selected": opened}
         views = [
             headline(
-                f"For the query {rankings.query}, {len(lengths):,} judges ranked ",
+                f"For the query {rankings.query}, {len(lengths):,} "
+                f"{'simulated ' * study.is_simulated}judges ranked ",
                 strong(f"{lengths.min()} to {lengths.max()}"),
                 f" of {len(summary)} candidates each. The ranks of {wide} candidates spread more "
                 "widely than ranks drawn evenly would.",

@@ -12,24 +12,24 @@ from melsim_core.rankings import FIT_STATISTICS, MODELS, PAIR_STATISTICS, Rankin
 from .. import controls
 from ..panel import Panel, Result
 from ..views.base import View, row
-from ..views.chances import marked_histogram, pair_map
+from ..views.chances import marked_histogram, p_and_error, pair_map
 from ..views.figures import Source, figure, quoted, simulated
 from ..views.findings import minus, p_words
-from ..views.rankings import ranked_pair, rankings_source
+from ..views.rankings import ranked_pair, rankings_source, whose_rankings
 from ..views.text import headline, hint, strong, table, text
 from .judging import query_control
 
 _SETS = {f"{sets:,}": sets for sets in (200, 1000, 10_000)}
 _PREVIEW = 100
+_CAUTION = (
+    "These p values are weak evidence either way. When no candidate affects another, statistic c "
+    "still often gives a small p. Statistic b hardly ever does, even when there is an effect."
+)
 _PAPER = "Marsden (2012), on the experts' rankings for MIREX 2005"
 
 
 def _sources(study: RankingStudy, sets: int) -> list[Source]:
     return [rankings_source(study), simulated(f"two runs of {sets:,} sets from the model")]
-
-
-def _with_error(p: float, error: float) -> str:
-    return f"{p:.3f} ± {error:.3f}".replace("0.", ".")
 
 
 class MonteCarlo(Panel):
@@ -72,7 +72,7 @@ class MonteCarlo(Panel):
         )
 
         def verdict(rows: pd.DataFrame, name: str) -> str:
-            return f"p = {_with_error(*rows.loc[name, ['p', 'error']])}"
+            return f"p = {p_and_error(*rows.loc[name, ['p', 'error']])}"
 
         fits = [
             marked_histogram(
@@ -87,13 +87,14 @@ class MonteCarlo(Panel):
             counts.append(marked_histogram(shares.index, count, *labels, weights=shares))
         views: list[View | None] = [
             headline(
-                f"For the query {rankings.query}, ",
+                f"{whose_rankings(self.study)}, for the query {rankings.query}, ",
                 strong(f"{test['extreme']:,} of {len(pairs):,} pairs"),
-                f" have an extreme value of statistic {statistic}, where the model itself gives "
-                f"{test['expected']:,.0f} ({p_words(test['p'])}).",
+                f" of candidates are extreme by Marsden's statistic {statistic}, where his model "
+                f"gives {test['expected']:,.0f} ({p_words(test['p'])}).",
             ),
             figure("Does the model fit? Three statistics over the sets", sources, row(*fits)),
             figure("How many pairs are extreme, at the 5% limits?", sources, row(*counts)),
+            text(_CAUTION),
         ]
         if pairs.empty:
             return [*views, text("No pair has this statistic: it needs judges on both sides.")]
@@ -156,21 +157,23 @@ class PublishedTables(Panel):
         done, runs = len(found.fit) // len(FIT_STATISTICS), len(self.study) * len(MODELS)
         views = [
             headline(
-                "By statistic b, ",
-                strong(f"{share:.1%} of pairs are extreme"),
-                ". The paper compares such a figure with 5%, but sets drawn from the models "
-                f"themselves give {chance:.1%}.",
+                f"{whose_rankings(self.study)}, ",
+                strong(f"{share:.1%} of pairs of candidates are extreme"),
+                " by Marsden's statistic b. He compares such a figure with 5%, but sets drawn "
+                f"from the models themselves give {chance:.1%}.",
             ),
             hint(f"So far: {done} of {runs} queries and models.") if done < runs else None,
             figure(
                 "Table 1. Fit: the folded p, averaged over queries",
                 sources,
                 table(self._table1(found)),
+                _key(FIT_STATISTICS),
             ),
             figure(
                 "Table 2. Percentage of pairs that are extreme, at the 5% and 1% limits",
                 sources,
                 table(_table2(shares)),
+                _key(PAIR_STATISTICS),
             ),
             figure(
                 "The second-level test: the p of so many extreme pairs, over all queries",
@@ -181,6 +184,7 @@ class PublishedTables(Panel):
                 "The paper tested only proportion-gamma. Its mean p values for b and c were .09 to "
                 ".18. Each ± above is the simulation's standard error."
             ),
+            text(_CAUTION),
         ]
         code = f"ms.reanalyse(study, {found.sets}, {self.seed}).significance"
         return Result(views, found.significance, code)
@@ -190,7 +194,7 @@ class PublishedTables(Panel):
         for model, fit in found.fit.groupby("model", sort=False):
             each = fit.assign(variance=fit["error"] ** 2).groupby("statistic")
             errors = each["variance"].sum() ** 0.5 / each.size()
-            rows[model, "these rankings"] = [*map(_with_error, each["p"].mean(), errors)]
+            rows[model, "these rankings"] = [*map(p_and_error, each["p"].mean(), errors)]
             others = {
                 "the paper": _printed(1).loc[model],
                 "a set from the model": each["chance"].mean(),
@@ -198,7 +202,11 @@ class PublishedTables(Panel):
             }
             for name, ps in others.items():
                 rows[model, name] = [p and f"{p:.3f}".replace("0.", ".") for p in ps]
-        return _grouped(rows, [f"{key}. {words}" for key, words in FIT_STATISTICS.items()])
+        return _grouped(rows, list(FIT_STATISTICS))
+
+
+def _key(statistics: dict[str, str]) -> View:
+    return text("; ".join(f"{key}: {words}" for key, words in statistics.items()), ".")
 
 
 @functools.cache
@@ -229,6 +237,6 @@ def _table2(shares: pd.DataFrame) -> pd.DataFrame:
 def _second_level(overall: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for model, own in overall.groupby(level="model", sort=False):
-        rows[model, "the total count"] = [*map(_with_error, own["p"], own["error"])]
+        rows[model, "the total count"] = [*map(p_and_error, own["p"], own["error"])]
         rows[model, "mean over queries"] = [f"{p:.3f}".replace("0.", ".") for p in own["mean_p"]]
     return _grouped(rows, _PAIR_COLUMNS)

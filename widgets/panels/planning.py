@@ -261,7 +261,8 @@ class ContestStability(Panel):
             ]
             views = [
                 headline(
-                    f"With the study's own judges, {found.index[0]} wins the contest. With "
+                    f"With the study's {'simulated' if self.study.is_simulated else 'own'} judges, "
+                    f"{found.index[0]} wins the contest. With "
                     f"{judges} drawn from them at random, ",
                     strong(f"another measure wins {found.attrs['changes']:.0%} of the time"),
                     ".",

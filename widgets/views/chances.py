@@ -22,6 +22,15 @@ _BEYOND = {
 }
 
 
+def p_and_error(p: float, error: float) -> str:
+    """A Monte Carlo p with its simulation error, which a line break cannot part.
+
+    >>> p_and_error(0.0312, 0.0017).split()
+    ['.031', '±', '.002']
+    """
+    return f"{p:.3f}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{error:.3f}".replace("0.", ".")
+
+
 def marked_histogram(
     values: ArrayLike,
     observed: float,

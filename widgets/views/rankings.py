@@ -22,7 +22,12 @@ _MOST_DRAWN = 70
 
 def rankings_source(study: RankingStudy) -> Source:
     """The label for a figure that rests on a ranking study."""
-    return (simulated if study.is_simulated else real)(study.description)
+    return (simulated if study.is_simulated else real)(study.description.removeprefix("simulated "))
+
+
+def whose_rankings(study: RankingStudy) -> str:
+    """The opening words of a finding."""
+    return "With simulated judges" if study.is_simulated else "In these rankings"
 
 
 def ranked_pair(study: RankingStudy, first: str, second: str, *remark: object) -> View:

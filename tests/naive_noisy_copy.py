@@ -96,14 +96,16 @@ class Naive:
         w, note = self.w, self.y[j]
         slight = w["skip_long"] * note["long"] + w["skip_accented"] * note["accented"]
         skip = chance(w[odds] + slight + w["skip_repeat"] * (note["interval"] == USUAL[0]))
+        skip /= self.strict**2 if odds == "skip" else 1
         return [(("copy", j, t), p * (1 - skip)), *self.arrive(j + 1, t, p * skip, "skip_more")]
 
     def land(self, t, p):
         w, modulate = self.w, chance(self.w["modulate"])
         places = np.array([2 ** (w["land_on_phrase"] * (n["phrase"] == 0)) for n in self.y])
         places[0] *= 2 ** w["land_on_first"]
+        places = places / places.sum() / self.strict**2 + (1 - self.strict**-2) / len(places)
         return [
-            (("copy", j, u), p * place / places.sum() * (modulate / 12 + (1 - modulate) * (u == t)))
+            (("copy", j, u), p * place * (modulate / 12 + (1 - modulate) * (u == t)))
             for j, place in enumerate(places)
             for u in range(12)
         ]
@@ -130,7 +132,7 @@ class Naive:
             return [(state, more), *self.arrive(j + 1, t, 1 - more)]
         long = self.y[j]["long"]
         jump = chance(w["jump"] + w["jump_after_long"] * long + w["jump_at_end"] * (j == m - 1))
-        add = chance(w["add"] + w["add_after_long"] * long)
+        add = chance(w["add"] + w["add_after_long"] * long) / self.strict**2
         onwards = self.arrive(j + 1, t, (1 - jump) * (1 - add))
         return [(("add", j, t), (1 - jump) * add), *onwards, *self.jump(t, jump)]
 

@@ -14,7 +14,7 @@ from ..collection import Melodies, melodies_in
 from ..errors import MelsimError, listing, one_of
 from ..melody import Melody
 
-RECOMMENDED = "d3_relative"
+RECOMMENDED = "noisy_copy"
 
 
 class Measure(ABC):

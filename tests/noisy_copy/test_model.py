@@ -49,9 +49,9 @@ def test_it_agrees_with_the_naive_model_on_whole_tunes():
 
 
 def test_distances_follow_from_the_bits_saved():
-    x, y = random_melodies(1, 30)[0], random_melodies(1, 20)[0]
+    x, y = random_melodies(1, 60)[0], random_melodies(1, 40)[0]
     xx, xy, yx, yy = (SYMMETRIC.explain(a, b)["saved"].sum() for a in (x, y) for b in (x, y))
-    x_share, y_share = (xy + 3 * 20 / 30) / (xx + 3), (yx + 3 * 20 / 30) / (yy + 3)
+    x_share, y_share = (xy + 3 * 40 / 60) / (xx + 3), (yx + 3 * 40 / 60) / (yy + 3)
     assert DIRECTED(x, y) == pytest.approx(1 - x_share)
     assert SYMMETRIC(x, y) == pytest.approx(1 - (y_share + x_share * (yy + 3) / (xx + 3)) / 2)
 

@@ -6,6 +6,8 @@ import pandas as pd
 from ...arrays import Floats
 from ...melody import Melody
 
+_FURTHEST = 6  # notes of y from one link to the next, within a passage
+
 
 def alignment_table(x: Melody, y: Melody, sources: Floats) -> pd.DataFrame:
     """The rows of `NoisyCopy.align`, from the probabilities ``[x note, y note, transposition]``."""
@@ -44,3 +46,16 @@ def alignment_table(x: Melody, y: Melody, sources: Floats) -> pd.DataFrame:
     leave_out(last + 1)
     table = pd.DataFrame(rows, columns=["x_note", "y_note", "operation", "weight"])
     return table.astype({"x_note": "Int64", "y_note": "Int64"})
+
+
+def likeliest_passage(links: Floats) -> range:
+    """The notes of y reached by following links ``[x note, y note]`` outwards from the surest."""
+    surest, ends = np.unravel_index(links.argmax(), links.shape), []
+    for step in (-1, 1):
+        j = int(surest[1])
+        for row in links[surest[0] :: step][1:]:
+            near = row[j::step][1 : 1 + _FURTHEST]
+            if len(near) and near.max() > links[surest] / 4:
+                j += step * (1 + int(near.argmax()))
+        ends.append(j)
+    return range(ends[0], ends[1] + 1)

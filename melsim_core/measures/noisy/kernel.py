@@ -27,6 +27,7 @@ from .tables import (
     SKIP_TOO,
     Tables,
     chance,
+    stricter,
 )
 
 _ROW = (PITCH + 2) * LANES  # the pitch odds come twice, so that any rotation is one load
@@ -116,7 +117,7 @@ def _forward(odds: Floats, symbols: Any, habits: Floats, tables: Tables, trace: 
     `trace` has no rows, or one for each note of x, which gets the odds of copying each note of y.
     """
     n, m, one = len(odds), len(symbols), np.float32(1)
-    more, stray, resume, modulate = _moves(tables)
+    (more, stray, resume, modulate), habits = _moves(tables), stricter(habits, min(n, m))
     spare = np.zeros((2 * m + 1) * LANES, np.float32)
     states = spare[-(spare.ctypes.data // 4 % LANES) % LANES :]  # aligned, which is quicker
     any_key, gains, scale = load(_ANY_KEY, 0), np.empty(n), one
@@ -185,10 +186,10 @@ def _backward(
     odds: Floats, symbols: Any, habits: Floats, tables: Tables, gains: Floats, trace: Floats
 ) -> None:
     """Multiply `trace` by the odds of the rest of x, taking `_forward`'s steps in reverse."""
-    m, one = len(symbols), np.float32(1)
-    more, stray, resume, modulate = _moves(tables)
+    n, m, one = len(odds), len(symbols), np.float32(1)
+    (more, stray, resume, modulate), habits = _moves(tables), stricter(habits, min(n, m))
     states, straying = np.ones(2 * m * LANES, np.float32), filled(1)
-    for i in range(len(odds) - 1, 0, -1):
+    for i in range(n - 1, 0, -1):
         row, scale, landing = odds[i], np.float32(1 / gains[i]), filled(0)
         for j in range(m):
             ready = load(states, 2 * j * LANES) * _copying(row, symbols, j, scale)

@@ -13,14 +13,14 @@ from ...collection import Melodies
 from ...errors import MelsimError
 from ...melody import Melody
 from ...runtime import in_threads
-from ..base import Measure
+from ..base import MEASURES, Measure
 from ..sequences import INVARIANCES, over_pairs
 from . import kernel
 from . import weights as weight_files
-from .aligning import alignment_table
+from .aligning import alignment_table, likeliest_passage
 from .kernel import Notes
 from .notes import FEATURES, UNKNOWN
-from .tables import HABITS, read_melodies, tables_of
+from .tables import FULL_LENGTH, HABITS, STRICTNESS, read_melodies, tables_of
 
 MAX_ALIGNED_CELLS = 4_000_000  # two melodies of 2,000 notes
 _LENGTH_BITS = 3  # what being of the same length is worth, which is all that a lone note has
@@ -149,8 +149,11 @@ class NoisyCopy(Measure):
         if not self.symmetric:
             return x_lost
         y_lost = (np.abs(ys.own[j] - returned) + unequal) / y_bits
-        most = np.maximum(x_bits, y_bits)
-        return 1 - ((1 - x_lost) * (y_bits / most) + (1 - y_lost) * (x_bits / most)) / 2
+        # The melody with more to describe counts for less, above all beside a fragment.
+        strictness = STRICTNESS[np.minimum(np.minimum(n, m), FULL_LENGTH) - 1]
+        x_counts = np.minimum(y_bits / x_bits, 1) ** strictness
+        y_counts = np.minimum(x_bits / y_bits, 1) ** strictness
+        return 1 - ((1 - x_lost) * x_counts + (1 - y_lost) * y_counts) / 2
 
     def compare(self, xs: Prepared, ys: Prepared, i: Ints, j: Ints) -> Floats:
         saved = self.savings(xs, ys, i, j)
@@ -193,3 +196,11 @@ class NoisyCopy(Measure):
         table = alignment_table(x, y, self._sources(x, y))
         table.attrs["measure"] = self.name
         return table
+
+    def passage(self, x: Melody, y: Melody) -> range:
+        """The run of notes in y that x, usually a fragment, most probably copies."""
+        return likeliest_passage(self.sources(x, y))
+
+
+MEASURES["noisy_copy"] = NoisyCopy()
+MEASURES["noisy_copy_directed"] = NoisyCopy(directed=True)

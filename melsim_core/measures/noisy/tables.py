@@ -24,6 +24,12 @@ from .notes import (
 ADDED = 15  # in place of the source's symbol, for a note that has no source
 FULL_LENGTH = 32  # notes, from which a melody is in no way treated as a fragment
 
+# A fragment is too short to show its metre, phrases or range, and says little unless it is nearly
+# exact. So the shorter it is, the less that context counts and the more strictly it is matched.
+_NOTES = np.arange(1, FULL_LENGTH + 1)
+_CONTEXT = (1 + (10 / FULL_LENGTH) ** 4) / (1 + (10 / _NOTES) ** 4)
+STRICTNESS = np.minimum(1 + (12 / _NOTES) ** 2 - (12 / FULL_LENGTH) ** 2, 4)
+
 # The columns of `habits`. Copying that arrives at a note will SKIP or KEEP it, or if it skipped the
 # one before, SKIP_TOO or RESUME. After copying it, it will ADD a note, JUMP or GO_ON.
 HABITS = SKIP, KEEP, SKIP_TOO, RESUME, ADD, JUMP, GO_ON, LAND, ANY_PITCH = tuple(range(9))
@@ -54,15 +60,10 @@ def tables_of(weights: Mapping[str, float]) -> Tables:
     costs = np.array([0, *(weights[f"pitch_{away}"] for away in range(1, 7))])
     bits[PITCH] = -costs[np.minimum(apart % 12, -apart % 12)]
     priors[PITCH, :12] = _STEPS
-
-    # A fragment is too short to show its metre, phrases or range, and says little unless it is
-    # nearly exact. So the shorter it is, the less those count and the more its own notes do.
-    notes = np.arange(1, FULL_LENGTH + 1)
-    strict = np.minimum(1 + (12 / notes) ** 2 - (12 / FULL_LENGTH) ** 2, 4)
-    context = (1 + (10 / FULL_LENGTH) ** 4) / (1 + (10 / notes) ** 4)
-    powers = np.column_stack([context, np.sqrt(strict), *[context] * 4, strict])
+    powers = np.column_stack([_CONTEXT, np.sqrt(STRICTNESS), *[_CONTEXT] * 4, STRICTNESS])
     bits = bits * powers[:, :, None, None]
-    bits[:, INTERVAL, :, :UNKNOWN] += 1.5 * (strict - 1)[:, None, None] * (apart[:, :UNKNOWN] == 0)
+    exactly = 1.5 * (STRICTNESS - 1)[:, None, None] * (apart[:, :UNKNOWN] == 0)
+    bits[:, INTERVAL, :, :UNKNOWN] += exactly
     return Tables(
         np.exp2(bits).astype(np.float32),
         (priors / priors.sum(axis=1, keepdims=True)).astype(np.float32),
@@ -103,3 +104,16 @@ def read_melodies(
             row[ANY_PITCH] = 2.0**loose
         for j in range(first, stop):
             habits[j, LAND] /= landings
+
+
+@compiled()
+def stricter(habits: Floats, shorter: int) -> Floats:
+    """A source's habits, with fewer gaps and evener landings where one melody is a fragment."""
+    if shorter >= FULL_LENGTH:
+        return habits
+    changed, share = habits.copy(), STRICTNESS[shorter - 1] ** -2
+    for row in changed:
+        row[SKIP], row[ADD] = share * row[SKIP], share * row[ADD]
+        row[KEEP], row[GO_ON] = 1 - row[SKIP], 1 - row[ADD] - row[JUMP]
+        row[LAND] = share * row[LAND] + (1 - share) / len(habits)
+    return changed

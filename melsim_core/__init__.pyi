@@ -3,6 +3,7 @@ from . import compression as compression
 from . import datasets as datasets
 from . import evaluation as evaluation
 from . import interpretation as interpretation
+from . import listening as listening
 from . import measures as measures
 from . import papers as papers
 from . import rankings as rankings
@@ -27,7 +28,9 @@ from .evaluation import read_truth as read_truth
 from .evaluation import retrieval_scores as retrieval_scores
 from .keys import Key as Key
 from .measures import MEASURES as MEASURES
+from .measures import Index as Index
 from .measures import Measure as Measure
+from .measures import NoisyCopy as NoisyCopy
 from .measures import measure as measure
 from .measures import neighbours as neighbours
 from .measures import pairwise as pairwise

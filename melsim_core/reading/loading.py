@@ -105,7 +105,7 @@ class Loader:
             if in_zip or not is_zip:
                 raise Unreadable(_UNKNOWN_FORMAT)
             for member in sorted(unzip(file), key=lambda member: _natural(member.name)):
-                if not _is_hidden(PurePath(member.name)):
+                if not is_hidden(PurePath(member.name)):
                     self.add_file((f"{file.name}/{member.name}", member.data), in_zip=True)
             return []
 
@@ -140,17 +140,17 @@ def _natural(name: object) -> list[Any]:
     return [[int(text) if k % 2 else text for k, text in enumerate(pieces)], str(name)]
 
 
-def _is_hidden(path: PurePath) -> bool:
+def is_hidden(path: PurePath) -> bool:
     return any(name.startswith((".", "~$", "__MACOSX")) for name in path.parts)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not _is_hidden(PurePath(name))]
-        yield from (Path(parent, name) for name in names if not _is_hidden(PurePath(name)))
+        folders[:] = [name for name in folders if not is_hidden(PurePath(name))]
+        yield from (Path(parent, name) for name in names if not is_hidden(PurePath(name)))
 
 
-def _expand(source: str | os.PathLike[str]) -> list[Path]:
+def files_of(source: str | os.PathLike[str]) -> list[Path]:
     """The files that a file name, folder name or pattern stands for."""
     name = os.path.expanduser(source)
     found = (
@@ -212,7 +212,7 @@ def load(
     items: list[Any] = []
     sources: Any = [source] if is_one else source
     for item in sources:
-        items += _expand(item) if isinstance(item, str | os.PathLike) else [item]
+        items += files_of(item) if isinstance(item, str | os.PathLike) else [item]
     for item in with_progress(items, "Reading"):
         if isinstance(item, pd.DataFrame):
             loader.add_pieces("the table", functools.partial(note_tables.read, item))
@@ -241,3 +241,6 @@ def parse(
 
     loader.add_pieces("the typed text", read)
     return loader.collection()
+
+
+_expand, _is_hidden = files_of, is_hidden

@@ -1,0 +1,317 @@
+"""A class's answers as ratings, rankings and triads, and the questions that they can settle."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from .. import datasets
+from ..collection import Melodies
+from ..errors import MelsimError, notify, whole_number
+from ..evaluation import Preferences, Ratings, RatingStudy, Triads, evaluate, order_effects
+from ..evaluation.order import FEWEST_RATERS, OrderEffects, is_testable
+from ..evaluation.scoring import Measures
+from ..evaluation.study import collection_from
+from ..measures import MEASURES
+from ..rankings import Rankings, RankingStudy
+from ..reading.responses import Response
+from . import paradigms
+from .building import build_study, open_study, starting_tunes, study_from
+from .merging import Found, gather, merge, most_answered
+from .simulating import simulate_class
+from .study import Study
+
+_SIMULATED = "a simulated class, with planted effects of order and familiarity"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassResults:
+    """What `class_results` returns.
+
+    Attributes
+    ----------
+    responses
+        By listener: "listener 01" and so on. Pseudonyms stand only here and in `files`.
+    files
+        A row for each file or pasted response: its ``status``, and a ``remark`` that says why.
+    rule
+        For screening, as in `RatingStudy`. Those who fail are left out of every task.
+    """
+
+    study: Study
+    responses: dict[str, Response]
+    files: pd.DataFrame
+    _found: Found
+    rule: str | None = None
+    seed: int = 0
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(response.simulated for response in self.responses.values())
+
+    @property
+    def source(self) -> str:
+        return _SIMULATED if self.is_simulated else f"responses to study {self.study.id}"
+
+    def screened_by(self, rule: str | None) -> "ClassResults":
+        return self if rule == self.rule else replace(self, rule=rule)
+
+    def with_files(self, files: Any, tunes: Melodies = ()) -> "ClassResults":
+        """The results with more files handed in. These replace a simulated class."""
+        found = ([] if self.is_simulated else self._found) + gather(files)
+        content = most_answered(found, self.study.content)
+        study = self.study if content["id"] == self.study.id else study_from(content, tunes)
+        return _merged(found, study, self.rule, self.seed)
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """Every trial of every listener: the melodies ``heard``, in order, and the ``answer``."""
+        return self._trials.map(lambda cell: ", ".join(cell) if isinstance(cell, tuple) else cell)
+
+    @cached_property
+    def _trials(self) -> pd.DataFrame:
+        ids, rows = self.study.melodies.ids, []
+        for listener, response in self.responses.items():
+            for trial, (task, heard, answer, *rest) in enumerate(response.answers, 1):
+                if task == "ranking":
+                    answer = tuple(ids[k] for k in answer)
+                elif task == "triads":
+                    answer = ids[int(answer)]
+                rows.append((listener, trial, task, tuple(ids[k] for k in heard), answer, *rest))
+        columns = ["listener", "trial", "task", "heard", "answer", "plays", "seconds"]
+        return pd.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def listeners(self) -> pd.DataFrame:
+        """A row for each: ``trials`` done, their ``minutes``, if ``kept``, and their training."""
+        by_listener = self._trials.groupby("listener")["seconds"]
+        table = pd.DataFrame({"trials": by_listener.size(), "minutes": by_listener.sum() / 60})
+        table["kept"] = table.index.isin(self.kept)
+        for k, question in enumerate(self.study.content["questions"]):
+            chosen = {who: response.background[k] for who, response in self.responses.items()}
+            table[question["text"]] = pd.Series(chosen).map(dict(enumerate(question["options"])))
+        return table
+
+    @cached_property
+    def rating_study(self) -> RatingStudy | None:
+        """The ratings, before and after screening; None if there are none."""
+        rows = self._trials[self._trials["task"] == "rating"]
+        if rows.empty:
+            return None
+        table = pd.DataFrame(rows["heard"].tolist(), rows.index, ["first", "second"])
+        everyone = Ratings(
+            table.assign(rater=rows["listener"], rating=rows["answer"]), source=self.source
+        )
+        return RatingStudy(
+            self.study.melodies,
+            everyone,
+            self.source,
+            self.is_simulated,
+            None,
+            self.rule,
+            self.seed,
+        )
+
+    @cached_property
+    def kept(self) -> list[str]:
+        """The listeners whom screening leaves in."""
+        rated = self.rating_study
+        failed = set(rated.everyone.raters).difference(rated.ratings.raters) if rated else ()
+        return [listener for listener in self.responses if listener not in failed]
+
+    def _rows(self, task: str) -> pd.DataFrame:
+        answers = self._trials
+        return answers[(answers["task"] == task) & answers["listener"].isin(self.kept)]
+
+    @cached_property
+    def ratings(self) -> Ratings | None:
+        """The kept listeners' ratings of pairs of different melodies."""
+        if self.rating_study is None:
+            return None
+        table = self.rating_study.ratings.table.query("first != second")
+        return Ratings(table, source=self.source) if len(table) else None
+
+    @cached_property
+    def rankings(self) -> RankingStudy:
+        """The kept listeners' rankings, for each query that any of them reached."""
+        ids, rows, found = self.study.melodies.ids, self._rows("ranking"), []
+        for asked in self.study.content["queries"]:
+            query, candidates = ids[asked["query"]], [ids[k] for k in asked["candidates"]]
+            if lists := {r.listener: r.answer for r in rows.itertuples() if r.heard[0] == query}:
+                labels: Any = {"source": self.source, "simulated": self.is_simulated}
+                found.append(Rankings(lists, candidates, query=query, shown=lists, **labels))
+        return RankingStudy(found, self.study.melodies, self.source)
+
+    @cached_property
+    def triads(self) -> Triads | None:
+        """The kept listeners' triads. Each heard them in a random order, which is not kept here."""
+        rows = [
+            (listener, *sorted(heard), Triads.options[sorted(heard).index(odd)])
+            for listener, heard, odd in self._rows("triads")[["listener", "heard", "answer"]].values
+        ]
+        table = pd.DataFrame(rows, columns=["judge", *Triads.options, "odd"])
+        return Triads(table, source=self.source) if rows else None
+
+    @cached_property
+    def _forward(self) -> set[tuple[str, str]]:
+        ids = self.study.melodies.ids
+        return {(ids[a], ids[b]) for a, b in self.study.rated}
+
+    @cached_property
+    def order(self) -> OrderEffects | None:
+        """The test for order effects, in which a pair's original leads; or None."""
+        if self.ratings is None or not is_testable(self.ratings):
+            return None
+
+        def leads(a: str, b: str) -> float:
+            return 1 if (a, b) in self._forward else -1
+
+        return order_effects(self.ratings, leading=leads, seed=self.seed)
+
+    @cached_property
+    def familiarity(self) -> OrderEffects | None:
+        """The same test, in which the melody that a listener has learnt leads.
+
+        Chance chose that melody for each listener, so nothing in the melodies themselves can pass
+        for an effect. Marsden predicts that ``general.size`` is above 0.
+        """
+        ids, learning = self.study.melodies.ids, self._rows("familiarisation")
+        learnt = dict(zip(learning["listener"], learning["heard"], strict=True))
+        names = {ids[k]: ids[pair[0]] for pair in self.study.content["familiar"] for k in pair}
+        rows = []
+        for row in self._rows("rating").itertuples():
+            if row.heard[0] in names and row.listener in learnt:
+                kinds = ("learnt" if id in learnt[row.listener] else "new" for id in row.heard)
+                pair = (f"{names[row.heard[0]]} ({kind})" for kind in kinds)
+                rows.append((row.listener, *pair, row.answer))
+        table = pd.DataFrame(rows, columns=["rater", "first", "second", "rating"])
+        if table["rater"].nunique() < FEWEST_RATERS or not is_testable(ratings := Ratings(table)):
+            return None
+        leading = [id for id in ratings.ids if id.endswith("(learnt)")]
+        return order_effects(ratings, leading=leading, seed=self.seed)
+
+    @cached_property
+    def _leanings(self) -> pd.DataFrame:
+        table = paradigms.leanings({listener: self.responses[listener] for listener in self.kept})
+        ids = dict(enumerate(self.study.melodies.ids))
+        return table.assign(**{name: table[name].map(ids) for name in ("melody", "a", "b")})
+
+    @cached_property
+    def _compared(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return paradigms.compare_tasks(self._leanings, self.seed)
+
+    @property
+    def paradigms(self) -> pd.DataFrame:
+        """How well each two tasks agree on whether A or B is more like a third melody.
+
+        Of the ``questions`` that they share and decide, ``same_way`` is the share on which they
+        agree. ``r`` correlates the class's mean leanings, with a 95% interval from leaving out
+        each listener. ``ceiling`` is the r to expect if both tasks measured one thing, given how
+        well two halves of the class agree within each. Ratings are averaged over both orders.
+        """
+        return self._compared[0]
+
+    @property
+    def shared_questions(self) -> pd.DataFrame:
+        """The questions behind `paradigms`, with the mean leanings to ``a`` as ``x`` and ``y``."""
+        return self._compared[1]
+
+    @cached_property
+    def originals_first(self) -> RatingStudy | None:
+        """The ratings to fit measures to: each pair once, with its original heard first."""
+        if self.ratings is None or self.rating_study is None:
+            return None
+        table = self.ratings.table
+        table = table[pd.MultiIndex.from_frame(table[["first", "second"]]).isin(self._forward)]
+        if len(table.drop_duplicates(["first", "second"])) < 4 or table["rating"].nunique() < 2:
+            return None
+        return replace(self.rating_study, everyone=Ratings(table, source=self.source), rule="none")
+
+    def models(self, measures: Measures = MEASURES) -> pd.DataFrame:
+        """Each measure's fit to each task.
+
+        For ``rating`` it is Pearson's r with the mean ratings, so lower is better. For ``ranking``
+        and ``triads`` it is the share of listeners' choices that the measure makes too.
+        """
+        rows = self._leanings.query("task == 'ranking'")
+        choices = rows.set_axis(["judge", "task", "query", "first", "second", "choice"], axis=1)
+        choices["choice"] = choices["choice"].map({1: "first", -1: "second"})
+        truths = {
+            "rating": self.originals_first and self.originals_first.ratings,
+            "ranking": Preferences(choices, source=self.source) if len(choices) else None,
+            "triads": self.triads,
+        }
+        columns = {
+            task: evaluate(measures, self.study.melodies, truth, resamples=0)[truth.metrics[0]]
+            for task, truth in truths.items()
+            if truth
+        }
+        return pd.DataFrame(columns)
+
+    @property
+    def description(self) -> str:
+        """The method, in a few sentences."""
+        design, content = self.study.design, self.study.content
+        orders = "both orders" if design.both_orders else "an order chosen at random"
+        hands = max(map(self.study.hand_size, content["queries"]), default=0)
+        parts = {
+            "familiarisation": f"heard one melody of each of {len(content['familiar'])} pairs, "
+            f"chosen at random, {design.hearings} times",
+            "rating": f"rated {len(self.study.rated)} pairs from 1 to {design.scale}, in {orders}",
+            "ranking": f"ranked {hands} candidates for each of {len(content['queries'])} queries",
+            "triads": f"picked the odd one out of {len(content['triads'])} triads",
+        }
+        who = "simulated listeners" if self.is_simulated else "listeners"
+        tasks = "; ".join(parts[task] for task in self.study.trials)
+        return (
+            f"Each of {len(self.responses):,} {who} was given the same tasks, with the trials in a "
+            f"random order: {tasks}. Screening on identical and repeated pairs left out "
+            f"{len(self.responses) - len(self.kept):,}."
+        )
+
+    def __repr__(self) -> str:
+        return f"<{len(self.responses):,} listeners: {self.source}>"
+
+
+def class_results(
+    responses: Any = None,
+    study: Any = None,
+    melodies: Any = None,
+    *,
+    rule: str | None = None,
+    seed: int = 0,
+) -> ClassResults:
+    """Merge a class's responses; or, without any, simulate a class.
+
+    Parameters
+    ----------
+    responses
+        A folder, file or zip, a ``(name, bytes)`` pair, or a list of these. A file may hold
+        several responses among other text.
+    study
+        A `Study` or its exported file. By default, the one among `responses`.
+    melodies
+        The tunes that the study was made from, or a file or folder of them; by default, the
+        built-in ones. They only restore the titles, which the study's file does not hold.
+    """
+    tunes = datasets.load("examples") if melodies is None else collection_from(melodies)
+    if study is not None and not isinstance(study, Study):
+        study = open_study(study, tunes)
+    if responses is None:
+        study = study or build_study(starting_tunes(tunes), seed=seed)
+        made: Found = [(each.pseudonym, each) for each in simulate_class(study, seed=seed)]
+        return _merged(made, study, rule, seed)
+    if not (found := gather(responses)):
+        raise MelsimError(
+            "The folder of responses is empty. Put the study and its responses in it."
+        )
+    return _merged(found, study or study_from(most_answered(found), tunes), rule, seed)
+
+
+def _merged(found: Found, study: Study, rule: str | None, seed: int) -> ClassResults:
+    used, files = merge(found, study)
+    if len(odd := files.query("status not in ('complete', 'study')")):
+        counts = ", ".join(f"{n:,} {status}" for status, n in odd["status"].value_counts().items())
+        notify(f"Among the files handed in: {counts}. The table of files names each.")
+    return ClassResults(study, used, files, found, rule, whole_number("seed", seed))

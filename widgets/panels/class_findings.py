@@ -1,0 +1,294 @@
+"""What a class's answers show: a panel for each question."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.evaluation.order import OrderEffects
+from melsim_core.listening import ClassResults
+
+from .. import controls
+from ..panel import Result
+from ..views.base import View, row
+from ..views.charts import chart
+from ..views.figures import figure
+from ..views.findings import minus, p_words, with_range
+from ..views.fits import estimates, records, signed
+from ..views.pairs import pair
+from ..views.text import folded, headline, hint, strong, table, text
+from .class_inbox import ClassPanel, Inbox, class_source, listeners_words
+from .fitting import Rivals
+from .independence import Independence
+from .raters import Raters
+
+_LEVEL = 0.05
+_MOST_PAIRS = 24
+_MOST_POINTS = 1000
+_RULES = {"Leave out those who fail": None, "Keep everybody": "none"}
+
+
+class ClassAgreement(ClassPanel):
+    """Screening and agreement. Whoever is screened out here is left out of every panel."""
+
+    lacking = "Agreement and screening need at least three pairs, rated by two or more listeners."
+
+    def __init__(self, source: ClassResults | Inbox) -> None:
+        super().__init__(source)
+        rule = self.values["results"].rule
+        rules = _RULES | ({} if rule in _RULES.values() else {f"By the rule {rule!r}": rule})
+        self.rule = controls.choice("Screening", rules, rule)
+        self.rule.observe(self._screen_by, "value")
+
+    def _screen_by(self, change: Any) -> None:
+        self.set(results=self.values["results"].screened_by(change.new))
+
+    def arrange(self) -> Sequence[Sequence[Any]]:
+        return [[self.rule]]
+
+    @staticmethod
+    def applies(results: ClassResults) -> bool:
+        rated = results.rating_study
+        return rated is not None and len(rated.ratings.raters) > 1 and len(rated.ratings.means) > 3
+
+    def analyse(self, results: ClassResults, opened: None, chosen: None) -> Result:
+        assert results.rating_study
+        found = Raters(results.rating_study).draw(results.rule)
+        code = f"study = results.rating_study\n{found.code}"
+        return Result([*found.views, _triad_agreement(results)], found.table, code)
+
+
+def _triad_agreement(results: ClassResults) -> View | None:
+    if not results.triads or pd.isna(share := results.triads.agreement()["between_judges"]):
+        return None
+    return text(
+        f"In the triads, two listeners picked the same odd one out {share:.0%} of the time. "
+        "Guessing would give 33%."
+    )
+
+
+def _effects(found: OrderEffects, names: pd.Series, axis: str, click: str | None) -> View:
+    """Each pair's effect, and the effect over all of them."""
+    pairs = found.pairs.assign(name=names, value=found.pairs["difference"], kind="One pair")
+    shown = pairs.nlargest(_MOST_PAIRS, "raters").sort_values("value", ascending=False)
+    value, low, high, _ = found.general
+    whole = {"name": "all pairs", "value": value, "low": low, "high": high, "kind": "All pairs"}
+    rows = pd.concat([pd.DataFrame([whole]), shown[list(whole)]])
+    return estimates(rows, f"{axis}, with 95% interval", click=click, width=420)
+
+
+def _can_tell(found: OrderEffects | None) -> bool:
+    return found is not None and pd.notna(found.general.p)
+
+
+class ClassOrder(ClassPanel):
+    """Did the order of a pair change its rating?"""
+
+    lacking = "The test of order needs pairs rated in both orders, by three or more listeners."
+
+    @staticmethod
+    def applies(results: ClassResults) -> bool:
+        return _can_tell(results.order)
+
+    def analyse(self, results: ClassResults, opened: str | None, chosen: None) -> Result:
+        found, tunes, design = results.order, results.study.melodies, results.study.design
+        assert found
+        general, specific = found.general, found.specific
+        verdict = "Order changed the ratings" if found.p_value < _LEVEL else "No order effect shows"
+        leader = "original" if design.variants else "tune named first below"
+        names = found.pairs["a"] + ", " + found.pairs["b"]
+        size = f" of typically {specific.size:.2f} points" * bool(specific.size > 0)
+        views = [
+            headline(
+                strong(verdict),
+                f" ({p_words(found.p_value)}): for {listeners_words(results, found.raters)}, "
+                f"hearing the {leader} first added {with_range(*general[:3])} points on a scale "
+                f"of 1 to {design.scale}.",
+            ),
+            text(
+                f"That p allows for two tests. One looks for an effect in the same direction in "
+                f"all {len(names)} pairs ({p_words(general.p)}). The other looks pair by pair, in "
+                f"either direction, and finds ",
+                f"effects{size}" if specific.p < _LEVEL else "nothing clear",
+                f" ({p_words(specific.p)}). ",
+                "An effect anywhere within the interval is still possible." * (general.p >= _LEVEL),
+            ),
+            figure(
+                "The order effect",
+                class_source(results),
+                _effects(found, names, "Rating in this order, less rating reversed", "opened"),
+            ),
+            hint("Click a pair’s dot to see and hear it."),
+        ]
+        for one in found.pairs[names == opened].itertuples():
+            remark = f"Rated {one.a_first:.2f} in this order, and {one.b_first:.2f} reversed."
+            views.append(pair(tunes[one.a], tunes[one.b], remark))
+        return Result(views, found.pairs, "results.order.pairs")
+
+
+class ClassFamiliarity(ClassPanel):
+    """Is a new melody judged more like a familiar one than the other way round?"""
+
+    lacking = "The test of familiarity needs the familiarisation task, and three or more listeners."
+
+    @staticmethod
+    def applies(results: ClassResults) -> bool:
+        return _can_tell(results.familiarity)
+
+    def analyse(self, results: ClassResults, opened: str | None, chosen: None) -> Result:
+        found, study = results.familiarity, results.study
+        assert found
+        effect, names = found.general, found.pairs["a"].str.removesuffix(" (learnt)")
+        verdict, meaning = "No effect of familiarity shows", "neither confirms nor rules out"
+        if effect.p < _LEVEL:
+            verdict = "Familiarity made similarity asymmetric"
+            meaning = "is in line with" if effect.size > 0 else "is the opposite of"
+        views = [
+            headline(
+                strong(verdict),
+                f" ({p_words(effect.p)}): {listeners_words(results, found.raters)} rated a new "
+                f"melody {with_range(*effect[:3])} points more like a learnt one than the learnt "
+                "one like the new.",
+            ),
+            text(
+                f"This {meaning} Marsden’s prediction, that the difference is above 0. Chance "
+                "chose which melody of each pair a listener learnt, and each rated both orders, so "
+                "neither the melodies themselves nor a habit of the listener’s can cause it."
+            ),
+            figure(
+                "The effect of familiarity",
+                class_source(results),
+                _effects(found, names, "Learnt melody first, less new melody first", "opened"),
+            ),
+            hint("Click a pair’s dot to see and hear it."),
+        ]
+        couples = ([study.melodies[k] for k in numbers] for numbers in study.content["familiar"])
+        views += [pair(a, b) for a, b in couples if a.id == opened]
+        return Result(views, found.pairs, "results.familiarity.pairs")
+
+
+def _leanings(points: pd.DataFrame, first: str, second: str) -> View:
+    points = points[(points["first"] == first) & (points["second"] == second)]
+    shown = points[["melody", "a", "b", "x", "y"]][:: len(points) // _MOST_POINTS + 1]
+    encoding: dict[str, Any] = {"tooltip": [{"field": name} for name in ("melody", "a", "b")]}
+    for axis, task in (("x", first), ("y", second)):
+        reach = 1.1 * float(shown[axis].abs().max()) or 1
+        scale = {"domain": [-reach, reach], "nice": False}
+        title = f"Leaning to A, by {task}"
+        encoding[axis] = {"field": axis, "type": "quantitative", "title": title, "scale": scale}
+    dots = {"type": "circle", "size": 70, "cursor": "pointer"}
+    spec = {"data": records(shown), "width": 220, "height": 200, "mark": dots, "encoding": encoding}
+    return chart(spec, click="opened", fields=["melody", "a", "b"])
+
+
+class ClassParadigms(ClassPanel):
+    """Do rating, ranking and triads measure the same thing?"""
+
+    lacking = "To compare tasks, four or more listeners must do two that share several melodies."
+
+    @staticmethod
+    def applies(results: ClassResults) -> bool:
+        return len(results.paradigms) > 0
+
+    def analyse(self, results: ClassResults, opened: Sequence[str] | None, chosen: None) -> Result:
+        found, tunes, source = results.paradigms, results.study.melodies, class_source(results)
+        agreeing = int((found["low"] > 0).sum())
+        verdict = {len(found): "The tasks agree", 0: "The tasks show no clear agreement"}
+        scores = (f"{signed(two.r)} for {two.first} and {two.second}" for two in found.itertuples())
+        views = [
+            headline(
+                strong(verdict.get(agreeing, "Only some of the tasks clearly agree")),
+                f" on which of two melodies is more like a third: for "
+                f"{listeners_words(results, len(results.kept))}, r is {', '.join(scores)}.",
+            )
+        ]
+        for two in found.itertuples():
+            meaning = "so they may well measure one thing"
+            if two.high < two.ceiling:
+                meaning = "so they seem to measure somewhat different things"
+            elif not two.low > 0:
+                meaning = "but these answers are too few or too noisy to tell"
+            words = (
+                f"lean the same way on {two.same_way:.0%} of their {two.questions} shared "
+                f"questions. The 95% interval for r is {signed(two.low)} to {signed(two.high)}. "
+                f"Noise alone would bring it down to about {signed(two.ceiling)}, {meaning}."
+            )
+            views.append(text(strong(f"{two.first.capitalize()} and {two.second} "), words))
+        charts = (
+            _leanings(results.shared_questions, *two) for two in found[["first", "second"]].values
+        )
+        views.append(figure("Is A or B more like the third melody?", source, row(*charts)))
+        views.append(
+            hint("Each dot is one question. Click it to hear the melody with A, then with B.")
+        )
+        views += [pair(tunes[opened[0]], tunes[other]) for other in opened[1:]] if opened else []
+        return Result(views, found, "results.paradigms")
+
+
+class ClassThirdMelody(ClassPanel):
+    """Does a third melody change a ranking? The context test if it can be made, and co-movement."""
+
+    lacking = "The tests of co-movement and context need the ranking task."
+
+    @staticmethod
+    def applies(results: ClassResults) -> bool:
+        return len(results.rankings) > 0
+
+    def prepare(self, results: ClassResults) -> tuple[Independence, View]:
+        study = results.rankings
+        words = "Everybody ranked the same candidates, so a third melody’s effect cannot be tested."
+        if any(ranked.is_dealt for ranked in study):
+            found = ms.comovement_test(study, study.distances, seed=results.seed)
+            moved = "moved" if found.p_value < _LEVEL else "did not clearly move"
+            words = (
+                f"Similar candidates {moved} up and down together from listener to listener "
+                f"(effect {minus(found.effect, 3)}, {p_words(found.p_value)}). That is the test of "
+                "co-movement, which differences of taste can pass with no effect of a third melody."
+            )
+        return Independence(study, results.seed), text(words)
+
+    def analyse(self, results: ClassResults, opened: int | None, chosen: None) -> Result:
+        panel, other_test = self.prepared(results)
+        *_, found = panel.draw(panel.values["test"], opened or 0)
+        views = [found.views[0], other_test, *found.views[1:]]
+        return Result(views, found.table, f"study = results.rankings\n{found.code}")
+
+
+class ClassModels(ClassPanel):
+    """Which measure fits this class?"""
+
+    lacking = "Fitting measures needs rankings, triads, or varied ratings of four or more pairs."
+
+    @staticmethod
+    def applies(results: ClassResults) -> bool:
+        return bool(results.originals_first or len(results.rankings) or results.triads)
+
+    def prepare(self, results: ClassResults) -> tuple[pd.DataFrame, Rivals | None]:
+        rated = results.originals_first
+        return results.models(), Rivals(rated) if rated else None
+
+    def analyse(self, results: ClassResults, opened: int | None, chosen: str | None) -> Result:
+        scores, rivals = self.prepared(results)
+        shares = scores.filter(["ranking", "triads"])
+        words = [
+            f"{shares[task].idxmax()} makes most of the listeners’ choices in {task} "
+            f"({shares[task].max():.0%}, where guessing makes {chance})"
+            for task, chance in (("ranking", "50%"), ("triads", "33%"))
+            if task in shares
+        ]
+        best = f"Of {len(scores)} measures, {'; and '.join(words)}."
+        caution = "A winner picked from so many, on so few melodies, may lose in another class."
+        formats = {"rating": ".2f", "ranking": ".0%", "triads": ".0%"}
+        ordered = scores.sort_values(scores.columns[0], ascending="rating" in scores)
+        everything = figure(
+            "Each measure’s fit to each task",
+            class_source(results),
+            table(ordered, formats=formats),
+        )
+        views = [headline(best), text(caution), everything]
+        if rivals:
+            first, *rest = rivals.draw("pearson", chosen, opened).views
+            others = text(f"That is for the ratings. {best * bool(words)} {caution}")
+            views = [first, others, *rest, folded("Every measure and task", everything)]
+        return Result(views, scores, "results.models()")

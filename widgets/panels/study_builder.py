@@ -1,0 +1,246 @@
+"""The teacher's panel: choose tunes and tasks, see how long they take, and save the study."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+import ipywidgets as ui
+import pandas as pd
+
+import melsim_core as ms
+from melsim_core.collection import Melodies, as_collection
+from melsim_core.errors import notify
+from melsim_core.listening import LESSONS, Design, Study, build_study, open_study, starting_tunes
+from melsim_core.listening.design import LIMITS, QUESTIONS, TASKS
+
+from .. import controls
+from ..panel import Panel, Result
+from ..views.base import View, on_click, row
+from ..views.figures import figure, simulated, source_of
+from ..views.notation import incipit, notation
+from ..views.study_page import study_page
+from ..views.text import headline, hint, strong, table, text
+
+_LABELS = {
+    "title": "Title",
+    "instructions": "Instructions",
+    "consent": "Consent text",
+    "questions": "Ask about",
+    "notes": "Notes in a melody",
+    "pace": "Notes a second",
+    "gap": "Seconds between melodies",
+    "variants": "Variants of each tune",
+    "transpose": "Variants in other keys",
+    "notation": "Show notation",
+    "seed": "Draw of variants",
+    "familiar": "Melodies to learn",
+    "hearings": "Hearings of each",
+    "pairs": "Pairs",
+    "scale": "Points on the scale",
+    "repeated": "Repeated pairs",
+    "identical": "Identical pairs",
+    "both_orders": "Everybody hears both orders",
+    "queries": "Queries",
+    "candidates": "Candidates",
+    "dealt": "Dealt to each listener",
+    "triads": "Triads",
+}
+_TABS = {
+    "Melodies": ["notes", "pace", "gap", "variants", "seed", "transpose", "notation"],
+    "Familiarisation": ["familiar", "hearings"],
+    "Rating": ["pairs", "scale", "repeated", "identical", "both_orders"],
+    "Ranking": ["queries", "candidates", "dealt"],
+    "Triads": ["triads"],
+    "Wording": ["title", "instructions", "consent", "questions"],
+}
+_MOST_INCIPITS = 16
+
+
+def _control(name: str, value: Any) -> Any:
+    if name == "tasks":
+        return controls.Several("Tasks", TASKS, value)
+    label = _LABELS[name]
+    if name == "questions":
+        return controls.Several(label, list(QUESTIONS), value)
+    if isinstance(value, str):
+        kind, more = (ui.Text, {}) if name == "title" else (ui.Textarea, {"rows": 3})
+        looks = {"layout": {"width": "98%"}, "continuous_update": False}
+        return kind(value, description=label, **looks, **more)
+    if isinstance(value, bool):
+        return controls.switch(label, value)
+    if name == "seed":
+        return ui.IntText(value, description=label, layout={"width": "190px"})
+    slider = controls.slider(label, value, *LIMITS[name], 1 if isinstance(value, int) else 0.25)
+    slider.layout.width = "auto"
+    slider.layout.min_width = "370px"
+    return slider
+
+
+def upload_button(panel: Panel, name: str, label: str, **options: Any) -> ui.FileUpload:
+    """A button that chooses files, and presses `name` with their ``(name, bytes)`` pairs."""
+    button = ui.FileUpload(description=label, **options)
+
+    def chosen(change: Any) -> None:
+        if files := [(file["name"], bytes(file["content"])) for file in change.new]:
+            button.value = ()  # so that a corrected file can be chosen again
+            panel.press(name, files)
+
+    button.observe(chosen, "value")
+    return button
+
+
+class StudyBuilder(Panel):
+    """Design a listening study from `tunes`, or go on from `study`. Its result is ``.study``."""
+
+    def __init__(self, tunes: Melodies, study: Study | None = None) -> None:
+        self.tunes = as_collection(tunes)
+        self._pool = self.tunes  # what a ready design draws on
+        self._built: tuple[Any, Study] | None = None
+        self._saved = ""
+        self._ready = controls.choice("Start from", {"…": None} | LESSONS)
+        self._adding = controls.choice("Add a tune", {"…": None})
+        for menu, name in ((self._ready, "ready"), (self._adding, "add")):
+            menu.observe(lambda change, name=name: self._picked(name, change), "value")
+        self._uploads = [
+            upload_button(
+                self,
+                "own",
+                "Use my own tunes…",
+                accept=",".join(ms.reading.SUFFIXES),
+                multiple=True,
+            ),
+            upload_button(self, "open", "Open a saved study…", accept=".html,.htm"),
+        ]
+        super().__init__(
+            **{field.name: _control(field.name, field.default) for field in fields(Design)},
+            chosen=controls.State(tuple(starting_tunes(self.tunes).ids)),
+            opened=controls.State(),
+            save=controls.button("Save the study"),
+        )
+        self.controls["save"].button_style = "primary"
+        self._offer([])
+        if study:
+            self._reopen(study)
+
+    def arrange(self) -> Sequence[Sequence[Any]]:
+        pages = [[self.controls[name] for name in names] for names in _TABS.values()]
+        boxes = [ui.HBox(page).add_class("melsim-controls") for page in pages]
+        return [
+            [self._ready, self.controls["tasks"]],
+            [ui.Tab(boxes, titles=list(_TABS), layout={"width": "100%"})],
+            [self._adding, *self._uploads, self.controls["save"]],
+        ]
+
+    @property
+    def study(self) -> Study:
+        """The study that the controls now describe."""
+        values = self.values
+        design = Design(**{field.name: values[field.name] for field in fields(Design)})
+        if not self._built or self._built[0] != (design, values["chosen"]):
+            return build_study(self.tunes[list(values["chosen"])], design)
+        return self._built[1]
+
+    def _picked(self, name: str, change: Any) -> None:
+        if change.new is not None:
+            self.press(name, change.new)
+            change.owner.value = None
+
+    def _offer(self, new: Sequence[ms.Melody]) -> list[str]:
+        """Add tunes to the menu, and give their ids."""
+        self.tunes += new
+        titles = controls.titles(self.tunes)
+        self._adding.offer({"…": None} | {title: id for id, title in titles.items()})
+        return self.tunes.ids[len(self.tunes) - len(new) :]
+
+    def _reopen(self, study: Study) -> None:
+        """Show a study as it is, so that saving it again gives the same one."""
+
+        def is_known(opening: ms.Melody) -> bool:
+            known = opening.id in self.tunes and self.tunes[opening.id].excerpt(0, len(opening))
+            return bool(known) and opening.fingerprint == known.fingerprint  # type: ignore[union-attr]
+
+        chosen = tuple(m.id if is_known(m) else self._offer([m])[0] for m in study.tunes)
+        self._built = (study.design, chosen), study
+        self.set(**asdict(study.design), chosen=chosen, opened=None)
+
+    def clicked(self, name: str, value: Any) -> None:
+        chosen = self.values["chosen"]
+        if name == "ready":
+            self.set(**asdict(value), chosen=tuple(starting_tunes(self._pool, value).ids))
+        elif name == "add":
+            self.set(chosen=tuple(dict.fromkeys([*chosen, value])), opened=value)
+        elif name == "remove":
+            self.set(chosen=tuple(id for id in chosen if id != value))
+        elif name == "own":
+            read = ms.load(list(value))
+            ids = self._offer(list(read))
+            self._pool = self.tunes[ids]
+            self.set(chosen=tuple(starting_tunes(self._pool).ids))
+            for source, place, _, _, words in read.notices.itertuples(index=False):
+                notify(f"{', '.join(filter(None, [source, place]))}: {words}")
+        elif name == "open":
+            self._reopen(open_study(value[0], self.tunes))
+        elif name == "save":
+            study = self.study
+            self._saved = study.id
+            assert self._screen is not None
+            self._screen.send({"name": study.file_name}, [study_page(study).encode()])
+            self.set()
+        else:
+            super().clicked(name, value)
+
+    def draw(self, chosen: tuple[str, ...], opened: str | None, **settings: Any) -> Result:
+        study = self.study
+        saved = (
+            strong(f"Saved among your downloads as {study.file_name}. "),
+            "Try it yourself, give it to the class, and keep it: the analysis needs it.",
+        )
+        times = table(study.timetable.replace({"trials": {0: None}}), formats={"minutes": ".1f"})
+        source = source_of(study.tunes)
+        views = [
+            headline(
+                "The study takes each listener about ",
+                strong(f"{study.minutes:.0f} minute{'s' * (round(study.minutes) != 1)}"),
+                f", and uses {len(study.melodies)} melodies.",
+            ),
+            text(*saved) if self._saved == study.id else None,
+            row(
+                figure("The tunes", source, self._list(study, chosen, opened)),
+                figure("The time it takes", simulated("playing time, plus an allowance"), times),
+            ),
+            hint("Click a tune to see and hear its variants."),
+            *_family(study, opened),
+        ]
+        code = (
+            f"design = ms.listening.{study.design!r}\n"
+            f"study = ms.listening.build_study(tunes[{list(chosen)!r}], design)\n"
+            '# mw.save_study(study, "my_class") writes its page into that folder\n'
+            "study.timetable"
+        )
+        return Result(views, study.timetable, code)
+
+    def _list(self, study: Study, chosen: tuple[str, ...], opened: str | None) -> View:
+        openings = {tune.id: tune for tune in study.tunes}
+        aside = {study.melodies[k].id for pair in study.content["familiar"] for k in pair}
+        rows = [
+            {
+                "Tune": self.tunes[id].title,
+                "Opening": incipit(openings[id], 8)
+                if id in openings and k < _MOST_INCIPITS
+                else "",
+                "Use": "to learn" if id in aside else "" if id in openings else "left out",
+                "": hint(View(f"<a{on_click('remove', id)}><u>Remove</u></a>")),
+            }
+            for k, id in enumerate(chosen)
+        ]
+        return table(pd.DataFrame(rows, chosen), click="opened", selected=[opened])
+
+
+def _family(study: Study, opened: str | None) -> list[View]:
+    """A tune's opening and its variants, as listeners will hear them."""
+    heard = zip(study.melodies, study.content["melodies"], strict=True)
+    family = [
+        (m, own["crotchet"]) for m, own in heard if opened in (m.id, m.meta.get("original", m.id))
+    ]
+    family.sort(key=lambda member: member[0].id)
+    return [notation(melody, crotchet=crotchet) for melody, crotchet in family]

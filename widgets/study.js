@@ -1,0 +1,241 @@
+// The screens of a listening study.
+(() => {
+  const find = (selector) => document.querySelector(selector);
+  const study = JSON.parse(find("#melsim-study").textContent);
+  const stimuli = JSON.parse(find("#melsim-stimuli").textContent);
+  const HEADINGS = { familiarisation: "Round", rating: "Pair", ranking: "Ranking", triads: "Set" };
+  const SOUND_TEST = [60, 64, 67, 72].map((pitch, k) => [0.3 * k, 0.3, pitch]);
+  const IDLE = { working: 5 * 60_000, finished: 60_000 }; // after this, the pseudonym is needed
+  let sitting, isStored, isSaved, idle;
+
+  // The sitting is kept for this tab alone, and forgotten when the tab closes.
+  function storage(action, ...values) {
+    try {
+      return sessionStorage[action](`melsim-${study.id}`, ...values) ?? "null";
+    } catch {
+      return false;
+    }
+  }
+  const store = () => (isStored = Boolean(storage("setItem", JSON.stringify(sitting))));
+  const say = (words) => (find("#status").textContent = words);
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const focus = (element) => Object.assign(element, { tabIndex: -1 }).focus();
+
+  // Show a template as a form, and call `next` when it is submitted.
+  function show(name, next, heading) {
+    melsimPlayer.stop();
+    const form = make("form", { autocomplete: "off" });
+    form.append(find(`template#${name}`).content.cloneNode(true));
+    form.onsubmit = (event) => (event.preventDefault(), next());
+    find("main").replaceChildren(form);
+    if (heading) find("h1").textContent = heading;
+    find("footer").hidden = !(name in HEADINGS);
+    say("");
+    scrollTo(0, 0);
+    focus(find("h1"));
+    return form;
+  }
+
+  function welcome() {
+    show("welcome", () => {
+      sitting = melsimRecord.deal(study, find("#pseudonym").value.trim());
+      isSaved = false;
+      store();
+      resume();
+    });
+    find("#test").onclick = () => {
+      melsimPlayer.play(SOUND_TEST);
+      say("You should hear four notes. If not, turn the volume up and switch silent mode off.");
+    };
+    find("#no-storage").hidden = Boolean(storage("setItem", JSON.stringify(sitting ?? null)));
+  }
+
+  // Whoever sits down next must not see or continue another person's answers.
+  function lock() {
+    if (!sitting) return welcome();
+    const plain = (name) => name.trim().normalize().toLowerCase();
+    show("locked", () => {
+      if (plain(find("#pseudonym").value) === plain(sitting.pseudonym)) return resume();
+      say("That is not the pseudonym that was given. Try again, or start as somebody else.");
+    });
+    find("#afresh").onclick = () => {
+      if (confirm("This erases the earlier answers from this page. Start afresh?")) forget();
+    };
+  }
+
+  function forget() {
+    sitting = null;
+    storage("removeItem");
+    welcome();
+  }
+
+  function stayAwake() {
+    clearTimeout(idle);
+    idle = setTimeout(() => sitting && lock(), isSaved ? IDLE.finished : IDLE.working);
+  }
+
+  function resume() {
+    stayAwake();
+    if (sitting.background) return advance();
+    const keep = (background) => ((sitting.background = background), store(), advance());
+    if (!study.questions.length) return keep([]);
+    const form = show("questions", () =>
+      keep(study.questions.map((_, k) => JSON.parse(form.elements[`question${k}`].value || null))),
+    );
+  }
+
+  // Show the next trial, after an introduction unless the last screen had the same task.
+  function advance(lastTask) {
+    const { plan, answers } = sitting;
+    if (answers.length === plan.length) return ending();
+    const [task, heard] = plan[answers.length];
+    if (task !== lastTask) return show(`before-${task}`, () => advance(task));
+    const count = (trials) => trials.filter(([other]) => other === task).length;
+    const trial = { heard, plays: 0, answer: () => null, start: performance.now() };
+    const submit = () => {
+      const seconds = Math.round((performance.now() - trial.start) / 100) / 10;
+      answers.push([task, heard, trial.answer(), trial.plays, seconds]);
+      isSaved = false;
+      store();
+      advance(task);
+    };
+    const form = show(task, submit, `${HEADINGS[task]} ${count(answers) + 1} of ${count(plan)}`);
+    Object.assign(find("progress"), { max: plan.length, value: answers.length });
+    (task === "ranking" ? ranking : sequence)(form, trial, task);
+  }
+
+  function card(melody, name) {
+    const item = make("li", { melody, innerHTML: stimuli[melody].score ?? "" });
+    item.firstChild?.setAttribute("aria-hidden", true);
+    item.prepend(make("span", { className: "name", textContent: name }));
+    return item;
+  }
+
+  // Make a button play some cards in turn, and call `heard` whenever it reaches the end.
+  function playing(button, cards, heard) {
+    const [notes, owners] = [[], []];
+    let time = 0;
+    for (const item of cards) {
+      const own = stimuli[item.melody].notes.map(([start, ...rest]) => [time + start, ...rest]);
+      own.forEach((note) => (notes.push(note), owners.push(item)));
+      time = own[own.length - 1][0] + own[own.length - 1][1] + study.design.gap;
+    }
+    const mark = (item) => cards.forEach((each) => each.classList.toggle("sounding", each === item));
+    let isPlaying = false;
+    button.onclick = async () => {
+      if (isPlaying) return melsimPlayer.stop();
+      const label = button.textContent;
+      [isPlaying, button.textContent] = [true, "Stop"];
+      const isFinished = await melsimPlayer.play(notes, (k) => (mark(owners[k]), stayAwake()));
+      [isPlaying, button.textContent] = [false, label];
+      mark();
+      if (isFinished) button.classList.add("heard"), heard();
+    };
+  }
+
+  // A trial whose melodies play one after another, and may be followed by a choice.
+  function sequence(form, trial, task) {
+    const name = (k) => (task === "rating" ? ["First", "Second"][k] : `Melody ${k + 1}`);
+    const cards = trial.heard.map((melody, k) => card(melody, name(k)));
+    const [play, next, choices] = [".play", ".main", "fieldset"].map(find);
+    find(".cards").append(...cards);
+    playing(play, cards, () => {
+      trial.plays++;
+      play.textContent = "Play again";
+      (choices ?? next).disabled = false;
+      choices ? focus(choices) : next.focus();
+    });
+    play.setAttribute("aria-describedby", (find("h1").id = "heading"));
+    play.focus();
+    if (!choices) return;
+    const point = () => Number(form.elements.choice.value);
+    trial.answer = () => (task === "rating" ? point() : trial.heard[point() - 1]);
+    form.onchange = () => (next.disabled = false);
+    form.onkeydown = ({ key, ctrlKey, metaKey, altKey }) => {
+      const radio = /^\d$/.test(key) && form.elements.choice[(Number(key) || 10) - 1];
+      if (radio && !(choices.disabled || ctrlKey || metaKey || altKey)) radio.focus(), radio.click();
+    };
+  }
+
+  function ranking(form, trial) {
+    const names = trial.heard.map((_, k) => (k ? `Melody ${String.fromCharCode(64 + k)}` : "The model"));
+    const cards = trial.heard.map((melody, k) => card(melody, names[k]));
+    const [list, unheard] = [find(".ranked"), new Set(cards)];
+    find(".model").append(cards[0]);
+    list.append(...cards.slice(1));
+    trial.answer = () => [...list.children].map((item) => item.melody);
+    const markEnds = () =>
+      list.querySelectorAll("[data-way]").forEach((button) => {
+        button.setAttribute("aria-disabled", !button.parentNode[`${button.dataset.way}Sibling`]);
+      });
+    cards.forEach((item, k) => {
+      const add = (textContent, label) => {
+        const button = make("button", { type: "button", textContent });
+        button.setAttribute("aria-label", label);
+        return item.insertBefore(button, item.querySelector("svg"));
+      };
+      const play = add("Play", `Play or stop ${names[k]}`);
+      play.className = "play";
+      playing(play, [item], () => {
+        trial.plays++;
+        unheard.delete(item);
+        find(".main").disabled = unheard.size > 0;
+      });
+      const moves = [["↑", "up", "previous", "after"], ["↓", "down", "next", "before"]];
+      for (const [arrow, word, way, side] of k ? moves : []) {
+        const button = add(arrow, `Move ${names[k]} ${word}`);
+        button.dataset.way = way;
+        button.onclick = () => {
+          // The neighbour is the one that moves, so that this button keeps the focus.
+          if (item[`${way}Sibling`]) item[side](item[`${way}Sibling`]);
+          markEnds();
+          say(`${names[k]} is in place ${[...list.children].indexOf(item) + 1} of ${cards.length - 1}.`);
+        };
+      }
+    });
+    markEnds();
+  }
+
+  function ending() {
+    const isEarly = sitting.answers.length < sitting.plan.length;
+    const text = melsimRecord.text(sitting);
+    const name = `response-${sitting.sitting.slice(0, 8)}.txt`;
+    const saved = (words) => ((isSaved = true), stayAwake(), say(words));
+    show("ending", () => {}, isEarly ? "You have stopped early" : "Thank you. One step is left");
+    find("#save").onclick = () => {
+      const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+      make("a", { href, download: name }).click();
+      saved(`Look for ${name} among your downloads. If it is not there, copy the text.`);
+    };
+    find("#copy").onclick = async () => {
+      const box = Object.assign(find("textarea"), { hidden: false, value: text });
+      box.oncopy = () => saved("Copied. Paste all of it into your message.");
+      box.focus();
+      box.select();
+      try {
+        await navigator.clipboard.writeText(text);
+        box.oncopy();
+      } catch {
+        if (!document.execCommand("copy")) say("Select all of the text in the box, and copy it.");
+      }
+    };
+    find("#clear").onclick = () => {
+      if (!isSaved && !confirm("Your answers have not been saved. Erase them?")) return;
+      forget();
+      say("Your answers have been cleared from this page.");
+    };
+    Object.assign(find("#back"), { hidden: !isEarly, onclick: () => advance() });
+  }
+
+  if (navigator.audioSession) navigator.audioSession.type = "playback"; // an iPhone on silent
+  find("#stop").onclick = ending;
+  addEventListener("pointerdown", stayAwake);
+  addEventListener("keydown", stayAwake);
+  addEventListener("pageshow", ({ persisted }) => persisted && lock());
+  addEventListener("beforeunload", (event) => {
+    if (sitting && !isStored && !isSaved) event.preventDefault();
+  });
+  sitting = JSON.parse(storage("getItem")) || null;
+  isStored = Boolean(sitting);
+  lock();
+})();

@@ -150,5 +150,5 @@ globalThis.melsimPage ??= (() => {
     model.on("msg:custom", ({ name }, [bytes]) => download(name, bytes));
   }
 
-  return { start, widget: { initialize, render } };
+  return { start, download, widget: { initialize, render } };
 })();

@@ -12,17 +12,27 @@ import anywidget
 import ipywidgets
 import platformdirs
 import traitlets
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from .views.charts import VEGA_LITE
-from .views.text import message
+from .views.base import View, component
+from .views.charts import VEGA_LITE, _values_of
+from .views.text import message, without_private
 
 STATIC = "MELSIM_STATIC"
+PEOPLE = "MELSIM_PEOPLE"  # "show" or "hide": what becomes of private views
+_FRAGMENT = '<div class="melsim tex2jax_ignore mathjax_ignore">'
 
 
 def is_static() -> bool:
     """Whether a report is being made, so that panels must show their static form."""
     return bool(os.environ.get(STATIC))
+
+
+def for_readers(html: str, *, is_live: bool = False) -> str:
+    """Markup as its readers may see it. By default, only live pages keep their private views."""
+    is_shown = os.environ.get(PEOPLE, "show" if is_live else "hide") == "show"
+    return html if is_shown else without_private(html)
 
 
 def asset(name: str) -> str:
@@ -64,7 +74,11 @@ def head(*, charts: bool = True) -> str:
 
 def fragment(html: str) -> str:
     """A view's markup, ready to stand in a page that has `head`."""
-    return f'<div class="melsim tex2jax_ignore mathjax_ignore">{html}</div>'
+    return f"{_FRAGMENT}{for_readers(html)}</div>"
+
+
+def is_fragment(html: str) -> bool:
+    return html.startswith(_FRAGMENT)
 
 
 def document(html: str, title: str = "melsim") -> str:
@@ -96,7 +110,7 @@ class Screen(anywidget.AnyWidget):
         with self.hold_sync():
             if has_charts(html):
                 self.library = _library_holder().model_id
-            self.html, self.step = html, step
+            self.html, self.step = for_readers(html, is_live=True), step
 
 
 def show(html: str) -> dict[str, Any]:
@@ -106,6 +120,29 @@ def show(html: str) -> dict[str, Any]:
     screen = Screen()
     screen.show(html)
     return output_of(screen)
+
+
+def plain_chart(spec: dict[str, Any]) -> View:
+    """Somebody's own Vega-Lite chart, as they styled it, unless its data must be fetched."""
+    sources = _values_of("data", {key: part for key, part in spec.items() if key != "datasets"})
+    if any(isinstance(data, dict) and "url" in data for data in sources):
+        return message(
+            "This chart’s data is at an address. Give it a DataFrame to show it offline."
+        )
+    return View(component("chart", "<div></div>", {"spec": spec}))
+
+
+def draw_altair_offline() -> None:
+    """Make this kernel show plain Altair charts as it shows views, with no network."""
+
+    def bundle(chart: Any) -> dict[str, Any]:
+        import altair as alt
+
+        with alt.data_transformers.enable("default", max_rows=None):
+            return show(plain_chart(chart.to_dict()).html)
+
+    formatter = get_ipython().display_formatter.mimebundle_formatter  # type: ignore[union-attr]
+    formatter.for_type_by_name("altair.vegalite.v6.api", "TopLevelMixin", bundle)
 
 
 def show_notice(words: str) -> None:

@@ -44,6 +44,12 @@ class Result:
     table: pd.DataFrame | None = None
     code: str = ""
 
+    @property
+    def can_save_table(self) -> bool:
+        """Whether there is a table, and it cannot give away what a `private` view withholds."""
+        html = stack(*self.views).html
+        return self.table is not None and page.for_readers(html, is_live=True) == html
+
 
 class Panel:
     """Controls, and the views that follow from them.
@@ -78,6 +84,11 @@ class Panel:
     def press(self, name: str, value: Any = None) -> None:
         """Call `clicked` as the browser does, so that any error is shown in the panel."""
         self._receive({"control": name, "value": value})
+
+    def offer_file(self, name: str, content: bytes) -> None:
+        """Have the browser that shows this panel save a file."""
+        if self._screen is not None:
+            self._screen.send({"name": name}, [content])
 
     def arrange(self) -> Sequence[Sequence[Any]]:
         """The widgets above the views, in rows that wrap. By default, all the controls in one."""
@@ -133,7 +144,7 @@ class Panel:
         self._finish()
         settings = "; ".join(filter(None, map(_setting, self.controls.values())))
         words = View(f'<div class="melsim-settings">{text(settings).html}</div>')
-        return stack(words if settings else None, View(self._html())).html
+        return page.for_readers(stack(words if settings else None, View(self._html())).html)
 
     def _ipython_display_(self) -> None:
         try:
@@ -176,12 +187,11 @@ class Panel:
                 self.clicked(content["control"], tuple(value) if isinstance(value, list) else value)
 
     def _download(self, key: str, kind: str) -> None:
-        assert self._screen is not None
         if kind == "csv":
             self._finish()
         if self._result is None:
             return
-        if kind == "csv" and self._result.table is not None:
+        if kind == "csv" and self._result.can_save_table:
             name, content = type(self).__name__, to_csv(self._result.table).encode("utf-8-sig")
         else:
             shown = {figure.key: figure for figure in figures_in(stack(*self._result.views))}
@@ -189,7 +199,7 @@ class Panel:
                 return  # the figure changed while the click was on its way
             name, content = shown[key].title, shown[key].image(kind)
         stem = "-".join(re.findall(r"\w+", name.lower()))[:60] or "figure"
-        self._screen.send({"name": f"{stem}.{kind}"}, [content])
+        self.offer_file(f"{stem}.{kind}", content)
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:
@@ -258,7 +268,7 @@ class Panel:
         if self._result is None:
             return stack(problem, *notices).html
         footer = folded("Show the code", listing(self._result.code)).html * bool(self._result.code)
-        if self._result.table is not None:
+        if self._result.can_save_table:
             footer += '<button class="melsim-save" data-save="table.csv">Save table (CSV)</button>'
         ending = View(f'<div class="melsim-footer">{footer}</div>') if footer else None
         return stack(problem, *self._result.views, *notices, ending).html

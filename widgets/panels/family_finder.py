@@ -51,6 +51,14 @@ class FamilyFinder(Panel):
             opened=controls.State(),
         )
 
+    @property
+    def kinship(self) -> Kinship:
+        """The links between the tunes, by the measure now chosen."""
+        chosen = ms.MEASURES[self.values["measure"]]
+        if chosen not in self._kinships:
+            self._kinships[chosen] = Kinship(self.tunes, measure=chosen)
+        return self._kinships[chosen]
+
     @staticmethod
     def _laid_out(kinship: Kinship, ids: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
         return kinship.joined_at(ids), kinship.places(ids)
@@ -61,8 +69,7 @@ class FamilyFinder(Panel):
         chosen = ms.MEASURES[measure]
         if chosen not in self._kinships:
             yield Result([message(f"Comparing {len(self.tunes):,} tunes by {chosen.name}…")])
-            self._kinships[chosen] = Kinship(self.tunes, measure=chosen)
-        kinship = self._kinships[chosen]
+        kinship = self.kinship
         found = kinship.families(least)
         families = found.set_index("id")["family"]
         tune = tune or str(families.index[0])

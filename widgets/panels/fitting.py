@@ -12,7 +12,7 @@ from melsim_core.evaluation.correlating import logged
 from melsim_core.evaluation.scoring import Measures, named_measures
 from melsim_core.evaluation.selection import SystemFits
 
-from .. import controls
+from .. import controls, page
 from ..panel import Panel, Result
 from ..views.base import View, row
 from ..views.figures import figure
@@ -43,10 +43,10 @@ class RatedPairs(Panel):
         remark = (f"{lead} was rated ", strong(f"{rating:.2f}"))
         predicted = f", where the line predicts {fitted[opened]:.2f}. The upper tune came first."
         melodies = self.study.melodies
-        return (
-            rating_scatter(means, x, title, click="opened", selected=opened),
-            pair(melodies[first], melodies[second], *remark, predicted),
-        )
+        plot = rating_scatter(means, x, title, click="opened", selected=opened)
+        if self.study.is_experiment_2 and page.is_static():
+            return plot, text("These tunes are in copyright, so a shared page does not show them.")
+        return plot, pair(melodies[first], melodies[second], *remark, predicted)
 
 
 class SystemMap(RatedPairs):
@@ -71,7 +71,8 @@ class SystemMap(RatedPairs):
         fit = signed(fits.correlations[distance][system], 3)
         views = [
             headline(
-                f"{best['distance']} ({system_words(best['system'])}) fits the ratings best: r = ",
+                f"Of {fits.correlations.size} compression models, {best['distance']} "
+                f"({system_words(best['system'])}) fits the ratings best: r = ",
                 strong(signed(best["in_sample"])),
                 f". Cross-validated, it is {signed(best['cross_validated'])}.",
             ),
@@ -164,7 +165,7 @@ class Rivals(RatedPairs):
             headline(
                 f"Of {len(scores)} measures, {best.name} fits the ratings best: r = ",
                 strong(signed(best["pearson"])),
-                f" ({interval}).",
+                f" (95% interval {interval}).",
             ),
             text(self._findings(scores.index[~is_behind][1:].tolist(), int(is_behind.sum()))),
             row(

@@ -1,5 +1,6 @@
 """Words and tables. Whatever they are given stays text: never HTML, Markdown or a formula."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from html import escape
@@ -9,6 +10,10 @@ import numpy as np
 import pandas as pd
 
 from .base import View, on_click, stack
+
+_PRIVATE = re.compile(
+    "<!--private-->.*?<!--/private-->", re.S
+)  # text, being escaped, holds neither
 
 
 def _inline(piece: object) -> str:
@@ -60,7 +65,17 @@ def folded(summary: str, *views: View) -> View:
 def private(*views: View | None) -> View:
     """Views that name single people or show their answers. Reports leave them out unless asked."""
     content = stack(*views)
-    return replace(content, html=f'<div class="melsim-private">{content.html}</div>')
+    inner = re.sub("<!--/?private-->", "", content.html)
+    return replace(content, html=f"<!--private-->{inner}<!--/private-->")
+
+
+def without_private(html: str) -> str:
+    """Markup without its `private` views.
+
+    >>> without_private(text("Two raters", private(text("Ann"), private(text("Bo")))).html)
+    '<p>Two raters</p>'
+    """
+    return _PRIVATE.sub("", html)
 
 
 def listing(code: str) -> View:

@@ -1,0 +1,141 @@
+"""The user's files as a notebook sees them: in a folder of their own, under names fit to share."""
+
+import glob
+import hashlib
+import io
+import os
+import shutil
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from melsim_core.errors import MelsimError
+from melsim_core.reading.files import MAX_BYTES
+from melsim_core.reading.loading import _expand as files_of
+
+PERSONAL = ("RATINGS", "RANKINGS", "RESPONSES")  # these hold single people's answers
+
+
+class Input(NamedTuple):
+    """A file or a folder that a parameter names."""
+
+    parameter: str
+    path: Path  # where it really is
+    name: str  # what the notebook and the page call it
+    files: dict[str, Path]  # likewise for each file: the name, and where it really is
+
+    @property
+    def is_personal(self) -> bool:
+        return self.parameter in PERSONAL
+
+    def hashes(self) -> dict[str, str]:
+        """Each file's SHA-256."""
+        found = {}
+        for name, path in self.files.items():
+            with path.open("rb") as file:
+                found[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        return found
+
+
+def joint_hash(hashes: Iterable[str]) -> str:
+    """One SHA-256 for several files, whatever their names: that of their sorted hashes' lines."""
+    return hashlib.sha256("".join(f"{line}\n" for line in sorted(hashes)).encode()).hexdigest()
+
+
+def _matches(typed: str, base: Path) -> list[Path]:
+    """What a name or a pattern stands for, as it was typed: relative to `base`, or absolute."""
+    name = os.path.expanduser(typed)
+    found = [name] if (base / name).exists() else glob.glob(name, root_dir=base, recursive=True)
+    return [Path(each) for each in sorted(found)]
+
+
+def exists(typed: object, base: Path) -> bool:
+    """Whether a parameter's value names files."""
+    names = typed if isinstance(typed, list | tuple) else [typed]
+    return bool(names) and all(isinstance(n, str) and n and _matches(n, base) for n in names)
+
+
+def _public_name(parameter: str, typed: Path, path: Path, taken: set[str]) -> str:
+    """A path down from the working folder stays as it is. Of any other, only the end is kept.
+
+    No name may lie within another. `taken` holds those given out, and their folders with a "/".
+    """
+    user = Path.home().name
+    is_below = typed.parts and not typed.anchor and not {"..", user} & set(typed.parts)
+    last = parameter.lower() if path.name in ("", user) else path.name
+    numbered = (f"{parameter.lower()}-{number}/{last}" for number in count(2))
+    for name in chain([typed.as_posix()] if is_below else [], [last], numbered):
+        key = name.lower()
+        folders = [str(folder) for folder in PurePosixPath(key).parents]
+        if taken.isdisjoint([key, f"{key}/", *folders]):
+            break
+    taken.update([key, *(f"{folder}/" for folder in folders)])
+    return name
+
+
+def gather(named: Mapping[str, tuple[Sequence[str], Path]], without: Path | None) -> list[Input]:
+    """The inputs for each parameter, from the names given to it and the folder they start from.
+
+    A folder's files exclude other parameters' inputs, so that ratings kept beside the melodies are
+    not read, listed or embedded as melodies. They also exclude the file `without`.
+    """
+    found: dict[tuple[str, Path], Path] = {}
+    for parameter, (names, base) in named.items():
+        for typed in names:
+            if not typed or not (matches := _matches(typed, base)):
+                raise MelsimError(
+                    f"There is no file or folder {typed!r}. Check the spelling; names are looked "
+                    f"up from {base}."
+                )
+            found |= {(parameter, Path(os.path.abspath(base / each))): each for each in matches}
+    inputs: list[Input] = []
+    taken: set[str] = set()
+    for (parameter, path), typed in found.items():
+        real = path.resolve()
+        inner = [p.resolve() for other, p in found if other != parameter] if path.is_dir() else []
+        inner = [p for p in inner if p != real and p.is_relative_to(real)]
+        name = _public_name(parameter, typed, path, taken)
+        files = {
+            (name / file.relative_to(path)).as_posix(): file
+            for file in files_of(path)
+            if file.is_file() and (target := file.resolve()) != without
+            if not any(target.is_relative_to(other) for other in inner)
+        }
+        if files:
+            inputs.append(Input(parameter, path, name, files))
+    if empty := set(named) - {each.parameter for each in inputs}:
+        raise MelsimError(f"There are no files for {min(empty)} in {named[min(empty)][0][0]!r}.")
+    return inputs
+
+
+def values_of(inputs: Sequence[Input], prefix: str = "") -> dict[str, Any]:
+    """Each parameter's value: a name, or a list of them."""
+    names: dict[str, list[str]] = {}
+    for each in inputs:
+        names.setdefault(each.parameter, []).append(prefix + each.name)
+    return {key: found if len(found) > 1 else found[0] for key, found in names.items()}
+
+
+def lay_out(inputs: Sequence[Input], folder: Path) -> None:
+    """Make the files appear in `folder`, under their public names."""
+    for each in inputs:
+        for name, path in each.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (shutil.copyfile if os.name == "nt" else os.symlink)(path, folder / name)
+
+
+def zipped(inputs: Sequence[Input]) -> bytes:
+    """The files under their public names, with nothing about their dates or owners."""
+    files = {name: path for each in inputs for name, path in each.files.items()}
+    if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
+        raise MelsimError(
+            f"The input files hold more than {MAX_BYTES // 10**6} MB, too much for one page. "
+            "Leave out --include-inputs, and send them separately."
+        )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, path in files.items():
+            archive.writestr(zipfile.ZipInfo(name), path.read_bytes(), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,94 @@
+"""`melsim class`: a notebook served by Voilà, with its controls and without its code."""
+
+import argparse
+import copy
+import logging
+import os
+import re
+import secrets
+import socket
+import sys
+import tempfile
+import webbrowser
+from pathlib import Path
+
+import nbformat
+from traitlets.config import Config
+from voila.app import Voila
+
+from .jobs import Stage, plan
+from .running import ThisPython, run
+
+_LOOPBACK = "127.0.0.1"
+_REMOTE_STYLES = re.compile(r'<link [^>]*href="https://[^>]*>')  # icons, which no lesson uses
+_IDLE_SECONDS = 3600  # after which a closed page's kernel is stopped
+
+
+class _Classroom(Voila):
+    """Voilà without its requests to other servers."""
+
+    templates: Path  # a folder for our copies of its templates
+    has_browser: bool
+
+    def setup_template_dirs(self) -> None:
+        super().setup_template_dirs()
+        for name in ("index.html.j2", "page.html"):
+            paths = (Path(folder, name) for folder in self.template_paths)
+            template = next(filter(Path.is_file, paths)).read_text("utf-8")
+            (self.templates / name).write_text(_REMOTE_STYLES.sub("", template), "utf-8")
+        self.template_paths.insert(0, str(self.templates))
+
+    def launch_browser(self) -> None:
+        """Called once the port is open."""
+        host = socket.gethostname() if self.ip in ("0.0.0.0", "::") else self.ip
+        host = f"[{host}]" if ":" in host else host
+        address = f"http://{host}:{self.port}/" + f"?token={self.token}" * bool(self.token)
+        who = (
+            "Anyone with this address can open it"
+            if self.token
+            else "Only this computer can open it"
+        )
+        print(f"The lesson is at {address}\n{who}. To stop it, press Ctrl+C here.", file=sys.stderr)
+        if self.has_browser:
+            webbrowser.open(address)
+
+
+def _configuration(stage: Stage, path: Path, arguments: argparse.Namespace) -> Config:
+    served = copy.deepcopy(stage.notebook)
+    served.cells = [cell for cell in served.cells if cell.source.strip()]
+    server = {
+        "notebook_path": str(path),
+        "root_dir": str(stage.folder),
+        "ip": arguments.host or _LOOPBACK,
+        "port": arguments.port,
+        "open_browser": True,
+        "token": secrets.token_hex(6) if arguments.host else "",
+        "tornado_settings": {"allow_remote_access": bool(arguments.host)},
+        "log_level": logging.ERROR,
+    }
+    page = {
+        "prelaunch_hook": lambda request, notebook, cwd: copy.deepcopy(served),
+        "kernel_spec_manager_class": ThisPython,
+        "file_allowlist": [],
+        "allow_template_override": "NO",
+        "show_margins": True,
+    }
+    kernels = {"cull_idle_timeout": _IDLE_SECONDS}
+    return Config(Voila=server, VoilaConfiguration=page, MappingKernelManager=kernels)
+
+
+def serve(arguments: argparse.Namespace) -> None:
+    job = plan(arguments.notebook, arguments.sources, arguments)
+    assert job.path
+    with job.staged() as stage, tempfile.TemporaryDirectory(prefix="melsim-") as templates:
+        print("Trying the lesson once, to check the files.", file=sys.stderr)
+        run(job, stage._replace(notebook=copy.deepcopy(stage.notebook)), is_strict=False)
+        path = stage.folder / job.path.name
+        if not job.is_own:
+            nbformat.write(job.notebook, path)
+        os.environ.update(job.environment)
+        server = _Classroom(config=_configuration(stage, path, arguments))
+        server.templates, server.has_browser = Path(templates), not arguments.no_browser
+        server.config_file_paths = []  # another Voilà's settings might open up the folder
+        server.initialize([])
+        server.start()

@@ -23,7 +23,7 @@ def _zero(*words: str) -> dict[str, float]:
 def measures() -> dict[str, ms.Measure]:
     pitch_costs = NoisyCopy().weights["value"].filter(regex=r"pitch_\d")
     changes = {
-        "guessed weights": GUESSES,
+        "starting weights": GUESSES,
         "all wrong pitches alike": dict.fromkeys(pitch_costs.index, pitch_costs.mean()),
         "no intervals": _zero("interval"),
         "no heights": _zero("height"),

@@ -23,7 +23,8 @@ PROVENANCE = (
     "{dances} tunes that share titles in O'Neill's, Ryan's and Aird's collections (public-domain "
     "books, in the transcriptions distributed with music21). (3) {pairs} pairs generated from "
     "those books and Bach's chorales, with ratings simulated from Table 2 of Pearce and "
-    "Müllensiefen (2017). No Essen tunes and no listeners' own ratings were used."
+    "Müllensiefen (2017). It starts from round numbers near a trial fit to the same songs and "
+    "books. No Essen tunes and no listeners' own ratings were fitted."
 )
 
 

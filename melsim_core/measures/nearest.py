@@ -67,8 +67,8 @@ def neighbours(
     for rows, columns, block in blocks(measure, melodies, melodies, executor):
         if rows == columns:
             block = np.where(np.eye(len(block), dtype=bool), np.nan, block)
-        better = np.flatnonzero(~(block >= distances[rows, -1:]).all(axis=1)) if k else []
-        changed = rows.start + np.array(better, dtype=np.int64)
+        better = np.flatnonzero(~(block >= distances[rows, -1:]).all(axis=1))
+        changed = rows.start + better
         values = np.hstack([distances[changed], block[better]])
         others = np.tile(np.arange(columns.start, columns.stop), (len(changed), 1))
         order = np.argsort(values, axis=1, kind="stable")[:, :k]

@@ -69,7 +69,8 @@ def family_lesson(
         ranks = 1 + (ahead * widths).sum(axis=1)
         slopes = (shares / ranks)[:, None] * _SHARPNESS * ahead * (1 - ahead) * widths
         slopes = np.column_stack([slopes.sum(axis=1), -slopes])
-        return float(shares @ np.log(ranks)), np.bincount(places.ravel(), slopes.ravel())
+        by_pair = np.bincount(places.ravel(), slopes.ravel()).astype(float)
+        return float(shares @ np.log(ranks)), by_pair
 
     return Lesson(tunes, cells // len(tunes), cells % len(tunes), loss, len(set(query)))
 
@@ -110,7 +111,7 @@ def learn(
         for lesson, distances, slopes in pictures:
             part, by_distance = lesson.loss(distances + step @ slopes)
             value, slope = value + lesson.size * part, slope + lesson.size * slopes @ by_distance
-        return value, slope
+        return float(value), slope
 
     first = values = start.weights["value"].to_numpy()
     for _ in progress(range(rounds), "Fitting"):

@@ -39,7 +39,7 @@ class NoisyCopy(Measure):
     key. S(x|y), the bits that it saves in describing x against a model without y, is summed over
     every alignment and transposition. The directed distance is the share of S(x|x) that y fails
     to save. The symmetric one combines both directions, so that a fragment is still near the tunes
-    that hold it. Both are 0 for a melody and itself, and near 0.9 for unrelated tunes.
+    that hold it. Both are 0 for a melody and itself, and 0.8 to 0.9 for unrelated tunes.
 
     It uses pitches and onsets alone, ignores key, tempo and starting time, and takes melodies of
     any length. See docs/noisy-copy.md.

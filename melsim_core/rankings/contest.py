@@ -64,7 +64,8 @@ class Contest:
 
     def _score(self, panel: Ints) -> Floats:
         """``[measure, metric]``, against the ground truth of these judges."""
-        judges, scores = [self.judges[k] for k in panel], []
+        judges = [self.judges[k] for k in panel]
+        scores: list[Any] = []
         for k, lists in enumerate(self._lists):
             if groups := typke_groups(lists[judge] for judge in judges if judge in lists):
                 relevant, sizes = np.concatenate(groups), np.array(list(map(len, groups)))

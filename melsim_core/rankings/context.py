@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def _units(name: str, rankings: Rankings) -> list[Hashable]:
 def _scores(ranks: Ints, near: Floats, owners: Ints) -> _Scores:
     """For each judge, the sum over A and C of A's residual times C's excess closeness to it."""
     shown = ranks >= 0
-    is_dealt = shown.any(axis=0) & ~shown.all(axis=0)  # one that all saw cannot be re-dealt
+    is_dealt: Any = shown.any(axis=0) & ~shown.all(axis=0)  # one that all saw cannot be re-dealt
     lengths, sizes = (ranks > 0).sum(axis=1), shown.sum(axis=1)
     places = np.where(ranks > 0, ranks, lengths[:, None] + 1)
     strengths = _strengths(ranks, owners)

@@ -15,7 +15,7 @@ _RESAMPLES = 2000
 def mirex_crowd() -> tuple[Preferences, Groups]:
     """The crowd's judgements for MIREX 2005, and the experts' groups by the "All-2" rule."""
     folder = datasets.folder("mirex2005")
-    return read_truth(folder / "judgments.csv"), read_truth(folder / "All-2.qrel")  # type: ignore[return-value]
+    return read_truth(folder / "judgments.csv"), read_truth(folder / "All-2.qrel")
 
 
 def triples(preferences: Preferences) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -158,7 +158,8 @@ class Rankings:
             [[self.query], self.judges, self.candidates], names=["query", "judge", "candidate"]
         )
         ranks = pd.Series(self.ranks.ravel(), index, "Int64")
-        return pd.DataFrame({"rank": ranks.where(ranks > 0), "shown": ranks >= 0}).reset_index()
+        columns = {"rank": ranks.where(ranks > 0), "shown": ranks >= 0}
+        return pd.DataFrame(columns | {"simulated": self.simulated}).reset_index()
 
     def __repr__(self) -> str:
         return (
@@ -215,7 +216,7 @@ def one_query(rankings: Queries) -> Rankings:
     return first
 
 
-Distances = pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame]
+Distances: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame]
 
 
 def distances_for(queries: Mapping[str, Rankings], distances: Distances) -> list[Floats]:

@@ -125,7 +125,7 @@ def run(rankings: Rankings, model: Model, sets: int) -> Run:
         fit_tally += np.vstack([_tally(values, fit, TIE), np.nansum(values, axis=0)])
         pair_tally += sum(tallies)
         defined += counts[:, :, 2].sum(axis=0)
-        np.add.at(histograms, ([[0], [1], [2]], [0, 1], counts[:, :, :2]), 1)
+        np.add.at(histograms, (*np.indices((3, 2)), counts[:, :, :2]), 1)
     assert sample is not None
     observed = count_extremes(pairs, limits, edges)[0]
     return Run(

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,19 +67,21 @@ class World:
     @classmethod
     def like(cls, study: RankingStudy) -> "World":
         """A world with as many judges and candidates as a study's queries, and lists as long."""
-        if study.judges:
-            return cls(study.judges, study)
         sizes = [
             (*r.ranks.shape, (r.ranks >= 0).sum(axis=1).mean(), r.lengths.mean()) for r in study
         ]
         count, size, hand, length = np.median(sizes, axis=0).tolist()
+        if study.judges:
+            return cls(study.judges, study, round(size))
         dealt = round(hand) if any(r.is_dealt for r in study) else None
-        judges = Judges(round(count), 1, length=round(length / hand, 2), thorough=0, hand=dealt)
+        judges = Judges(
+            round(count), 1, length=round(length / max(hand, 1), 2), thorough=0, hand=dealt
+        )
         return cls(judges, candidates=round(size))
 
-    def but(self, **changes: object) -> "World":
+    def but(self, **changes: Any) -> "World":
         """This world with some of its judges' settings changed."""
-        return replace(self, judges=replace(self.judges, **changes))  # type: ignore[arg-type]
+        return replace(self, judges=replace(self.judges, **changes))
 
 
 def _points(query: str, layout: str, size: int, rng: np.random.Generator) -> Stimuli:
@@ -136,13 +139,13 @@ def _p_values(world: World, method: str, seed: int, repeat: int) -> dict[str, fl
     own = int(np.random.SeedSequence([seed, repeat]).generate_state(1)[0])
     if method == "marsden":
         found = reanalyse(rankings, _SETS, own, models="proportion-gamma").overall()["p"]
-        return {f"marsden_{name}": p for (_, name, level), p in found.items() if level == LEVEL}  # type: ignore[misc]
+        return {f"marsden_{name}": p for (_, name, level), p in found.items() if level == LEVEL}
     test = comovement_test if method == "comovement" else context_test
     return {method: test(rankings, distances, own, permutations=_DRAWS).p_value}
 
 
 def rejection_rates(
-    worlds: World | Mapping[object, World],
+    worlds: World | Mapping[Any, World],
     tests: str | Iterable[str] = "comovement",
     *,
     repeats: int = 200,
@@ -181,7 +184,7 @@ def plan(
 ) -> pd.DataFrame:
     """How often `test` would find the effect planted in `world`, with each number of judges."""
     worlds = {count: world.but(count=count, attendance=1) for count in sorted(judges)}
-    table = rejection_rates(worlds, test, repeats=repeats, seed=seed)  # type: ignore[arg-type]
+    table = rejection_rates(worlds, test, repeats=repeats, seed=seed)
     return table.rename(columns={"world": "judges", "rate": "power"})
 
 

@@ -64,9 +64,13 @@ class Reanalysis:
         return self.fit.pivot_table("p", "model", "statistic", sort=False)
 
     def table2(self) -> pd.DataFrame:
-        """As the paper's Table 2: the share of extreme pairs, and the share that chance gives."""
-        rows = self.pairs.groupby(["model", "statistic", "level"], sort=False)
-        return rows[["share", "chance"]].mean()
+        """As the paper's Table 2: the share of extreme pairs, and the share that chance gives.
+
+        Both are means over the queries in which some pair has the statistic; 0 if there are none.
+        """
+        table = self.pairs.set_index(["model", "statistic", "level"])
+        shares = table[["share", "chance"]].where(table["pairs"] > 0, axis=0)
+        return shares.groupby(level=table.index.names, sort=False).mean().fillna(0)
 
     def overall(self) -> pd.DataFrame:
         """The second-level test over all queries.

@@ -76,6 +76,7 @@ def read_rankings(
                     judges=judges,
                     shown=shown,
                     source=ballots.name,
+                    simulated=ballots.simulated,
                 )
             )
         except MelsimError as error:

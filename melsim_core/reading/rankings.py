@@ -50,6 +50,7 @@ class Ballots:
     )
     candidates: list[str] = field(default_factory=list)  # if the file lists them for all queries
     is_dealt: bool | None = None  # whether judges saw only their entries, if the file tells
+    simulated: bool = False
 
 
 def read_ballots(source: TableLike, sheet: str | None = None) -> Ballots:
@@ -127,6 +128,8 @@ def _long(table: Table) -> Ballots:
             )
         if row.cells[candidate]:
             entries.append(Entry(row.cells[candidate], max(place, 0) if seen else -1, row.line))
+    if (label := table.find("simulated")) is not None:
+        ballots.simulated = any(_YES_NO.get(text.lower()) for text in set(table.texts(label)))
     ballots.is_dealt = True if shown is not None else None
     return ballots
 

@@ -22,7 +22,7 @@ def own():
     tunes = ms.Collection([tunes[0].replace(id=NASTY), *tunes[1:]])
     judges = ms.rankings.Judges(12, hand=5, length=0.8)
     made = ms.rankings.simulate_study(tunes, "edit_interval", judges, queries=1)
-    table = made[0].to_frame().assign(judge=lambda rows: "Secret " + rows["judge"])
+    table = made[0].to_frame().assign(simulated=False, judge=lambda rows: "Secret " + rows["judge"])
     return tunes, ("class.csv", to_csv(table).encode())
 
 
@@ -36,7 +36,7 @@ def own():
         ("PublishedTables", {}),
         ("PlantedEffect", {"dealt": True, "context": 1.0}),
         ("FalseAlarms", {"world": "Dealt", "repeats": 20}),
-        ("Planner", {"test": "context", "candidates": 8, "hand": 4, "length": 1.0}),
+        ("Planner", {"test": "context", "candidates": 8, "hand": 4, "repeats": 20}),
         ("ContestStability", {"measures": ("dtw", "jaccard"), "judges": 5}),
     ],
 )

@@ -19,6 +19,7 @@ def test_the_default_study_is_shaped_like_the_real_one(study):
     assert all(45 <= len(r.candidates) <= 70 and len(r.judges) >= 25 for r in study)
     assert all(r.simulated and r.query not in r.candidates for r in study)
     assert "simulated" in repr(study) + repr(ms.reanalyse(study[0], 1))
+    assert ms.read_rankings(study[0].to_frame())[0].simulated
     points = pd.concat(r.summary() for r in study).dropna()
     assert 16 < points["mean_rank"].mean() < 22  # the paper's first query has 18.7
     assert (points["sd"] > points["mean_rank"] / np.sqrt(3)).mean() > 0.5  # Figure 2

@@ -41,7 +41,7 @@ class RankingFigures(Patient):
 
     def __init__(self, study: RankingStudy, seed: int = 0) -> None:
         self.study, self.seed = study, seed
-        self._by_measure = {None: study}
+        self._by_measure: dict[str | None, RankingStudy] = {None: study}
         habits: dict[str, Any] = {}
         if judges := study.judges:
             hands = _HANDS | ({str(judges.hand): judges.hand} if judges.hand else {})
@@ -63,7 +63,7 @@ class RankingFigures(Patient):
         self, query: int, opened: str | None, measure: str | None = None, **habits: Any
     ) -> Iterator[Result]:
         study, code = self.study, f"study[{query}].summary()"
-        if measure not in self._by_measure:
+        if measure and measure not in self._by_measure:
             yield from self.waiting(f"Measuring the melodies by {measure}…")
             self._by_measure[measure] = study.remeasured(measure)
         if study.judges and (measure or replace(study.judges, **habits) != study.judges):
@@ -77,7 +77,7 @@ class RankingFigures(Patient):
         rankings, source = study[query], rankings_source(study)
         summary = rankings.summary()
         ranked, lengths = summary.dropna(), rankings.lengths
-        opened = opened if opened in ranked.index else summary.index[0]
+        opened = str(opened if opened in ranked.index else summary.index[0])
         wide = int((ranked["sd"] > ranked["mean_rank"] / np.sqrt(3)).sum())
         marks: dict[str, Any] = {"click": "opened", "selected": opened}
         views = [

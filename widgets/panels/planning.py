@@ -154,7 +154,7 @@ class Planner(Panel):
             length=controls.slider("Share ranked", float(judges.length), 0.05, 1, 0.05),
             noise=controls.slider("Noise", float(judges.noise), 0.2, 3, 0.1),
             queries=controls.slider("Queries", 1, 1, 11),
-            repeats=controls.steps("Experiments", _REPEATS),
+            repeats=controls.steps("Experiments", _REPEATS, 40),
         )
 
     def draw(

@@ -28,7 +28,8 @@ def p_and_error(p: float, error: float) -> str:
     >>> p_and_error(0.0312, 0.0017).split()
     ['.031', '±', '.002']
     """
-    return f"{p:.3f}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{error:.3f}".replace("0.", ".")
+    form = ".3f" if p >= 0.001 else ".4f"
+    return f"{p:{form}}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{error:{form}}".replace("0.", ".")
 
 
 def marked_histogram(
@@ -47,10 +48,10 @@ def marked_histogram(
         edges: Any = np.linspace(low, high, 31) if high > low + 1e-9 else low + np.r_[-0.01, 0.01]
     else:
         step = (high - low) // 30 + 1
-        edges = np.arange(low - 0.5, high + step, step)
+        edges = np.arange(low - 0.5, max(high, low + 4) + step, step)
     counts = np.histogram(values, edges, weights=None if weights is None else np.array(weights))[0]
     bars = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "share": counts / counts.sum()})
-    across = {"field": "from", "type": "quantitative", "title": title}
+    across: dict[str, Any] = {"field": "from", "type": "quantitative", "title": title}
     across |= {"scale": {"zero": False, "padding": 14}, "axis": {"tickCount": 5, "grid": False}}
     up = {"field": "share", "type": "quantitative", "axis": None}
     line = {"values": [{"from": float(observed)}]}

@@ -20,7 +20,7 @@ from .nearest import long_enough
 NEIGHBOURS = 25
 _CROWD = 48  # tunes that show what a usual distance is
 _COPY = (6, 12)  # an exact copy's strength is kept in this range, however strangers are spread
-_FEW = 20
+FEW = 20
 
 Links = dict[str, dict[str, float]]
 
@@ -31,7 +31,7 @@ def chance_strength(tunes: int) -> float:
     >>> chance_strength(60), chance_strength(2000)
     (3.0, 4.0)
     """
-    return math.ceil(4 * math.sqrt(2 * math.log(max(tunes, _FEW)))) / 4
+    return math.ceil(4 * math.sqrt(2 * math.log(max(tunes, FEW)))) / 4
 
 
 class Kinship:
@@ -54,8 +54,8 @@ class Kinship:
     def __init__(self, tunes: Melodies, *, measure: MeasureLike | None = None) -> None:
         self.tunes, self.measure = as_collection(tunes), as_measure(measure)
         usable = long_enough(self.tunes, self.measure)
-        if len(usable) < _FEW:
-            notify(f"Families are rough with under {_FEW} tunes: add some unrelated ones.")
+        if len(usable) < FEW:
+            notify(f"Families are rough with under {FEW} tunes: add some unrelated ones.")
         self.links: Links = {id: {} for id in self.tunes.ids}
         for a, b, strength in _strengths(usable[sorted(usable.ids)], self.measure):
             self.links[a][b] = self.links[b][a] = strength

@@ -4,6 +4,9 @@ import math
 
 from browsing import Tab
 
+import melsim_core as ms
+
+AWKWARD = "</script><b>=1+1"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 # Notes every pitch that is sounded, and makes the audio clock run fast.
 _EAR = """
@@ -23,7 +26,6 @@ class Participant(Tab):
         self.is_touching, self.requests = options.get("has_touch"), []
         self.context.add_init_script(_EAR + _HURRY * hurry + before)
         self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("dialog", lambda dialog: dialog.accept())
         self.page.goto(address)
 
     def touch(self, element):
@@ -80,3 +82,18 @@ class Participant(Tab):
     def copy(self):
         self.press("Copy them as text")
         return self.page.get_by_label("Your answers as text").input_value()
+
+
+def toy_tunes():
+    """Four short tunes, whose titles and ids must never reach a study's page."""
+    tunes = {
+        "secret-heron": [60, 62, 64, 65, 67, 65, 64, 62],
+        "secret-otter": [72, 71, 69, 67, 69, 64, 65, 67],
+        "secret-stoat": [55, 60, 59, 62, 60, 64, 62, 67],
+        "secret-finch": [76, 72, 74, 71, 72, 69, 71, 67],
+    }
+    titles = [AWKWARD, "Secret Otter", "Secret Stoat", "Secret Finch"]
+    return ms.Collection(
+        ms.Melody(pitches, range(8), id=id, metre="4/4", key="C", meta={"title": title})
+        for (id, pitches), title in zip(tunes.items(), titles, strict=True)
+    )

@@ -47,7 +47,7 @@
       melsimPlayer.play(SOUND_TEST);
       say("You should hear four notes. If not, turn the volume up and switch silent mode off.");
     };
-    find("#no-storage").hidden = Boolean(storage("setItem", JSON.stringify(sitting ?? null)));
+    find("#no-storage").hidden = store();
   }
 
   // Whoever sits down next must not see or continue another person's answers.
@@ -58,15 +58,21 @@
       if (plain(find("#pseudonym").value) === plain(sitting.pseudonym)) return resume();
       say("That is not the pseudonym that was given. Try again, or start as somebody else.");
     });
-    find("#afresh").onclick = () => {
-      if (confirm("This erases the earlier answers from this page. Start afresh?")) forget();
-    };
+    erasing(find("#afresh"), () => "This erases the earlier answers from this page.");
   }
 
-  function forget() {
-    sitting = null;
-    storage("removeItem");
-    welcome();
+  // Make a button erase the sitting: at its second press, if there is a warning to give.
+  function erasing(button, warning) {
+    let isWarned = false;
+    button.onclick = ({ detail: clicks }) => {
+      if (warning() && (!isWarned || clicks > 1)) {
+        isWarned = true;
+        return say(`${warning()} Press again if you are sure.`);
+      }
+      sitting = null;
+      welcome();
+      say("The answers have been cleared from this page.");
+    };
   }
 
   function stayAwake() {
@@ -180,6 +186,7 @@
         trial.plays++;
         unheard.delete(item);
         find(".main").disabled = unheard.size > 0;
+        say(unheard.size ? `${unheard.size} still to hear.` : "You have heard them all.");
       });
       const moves = [["↑", "up", "previous", "after"], ["↓", "down", "next", "before"]];
       for (const [arrow, word, way, side] of k ? moves : []) {
@@ -219,11 +226,7 @@
         if (!document.execCommand("copy")) say("Select all of the text in the box, and copy it.");
       }
     };
-    find("#clear").onclick = () => {
-      if (!isSaved && !confirm("Your answers have not been saved. Erase them?")) return;
-      forget();
-      say("Your answers have been cleared from this page.");
-    };
+    erasing(find("#clear"), () => !isSaved && "Your answers may not have been saved.");
     Object.assign(find("#back"), { hidden: !isEarly, onclick: () => advance() });
   }
 

@@ -35,7 +35,7 @@ const melsimRecord = (() => {
     const learnt = halves(familiar).map(([melody]) => melody);
     const rounds = { length: learnt.length && design.hearings };
     const tasks = {
-      familiarisation: Array.from(rounds, () => shuffled(learnt)),
+      familiarisation: Array.from(rounds, () => learnt),
       rating: ratings(study),
       ranking: shuffled(queries).map((q) => [q.query, ...shuffled(q.candidates).slice(0, design.dealt)]),
       triads: shuffled(triads).map(shuffled),

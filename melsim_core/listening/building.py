@@ -1,11 +1,9 @@
 """From tunes and a design to a study, and from a saved page back to the study."""
 
-import contextlib
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -13,20 +11,17 @@ import numpy as np
 
 from ..collection import Collection, Melodies, as_collection
 from ..errors import MelsimError, listing, notify
-from ..estimation import keys_of, metres_of
 from ..keys import Key
-from ..measures import pairwise
-from ..melody import Melody, bar_length
+from ..measures import EditDistance, pairwise
+from ..melody import Melody
 from ..reading.files import FileLike, open_file
-from ..reading.responses import stamped, study_in
-from ..variants import Variant, make_variant, random_variant
+from ..reading.responses import Unusable, stamped, study_in
 from .design import QUESTIONS, Design
+from .stimuli import Family, notes_of, openings
 from .study import Study
 
 T = TypeVar("T")
 MOST_TUNES = 60
-_TRIES = 30
-_MOST_BARS = 64
 
 
 def starting_tunes(tunes: Melodies, design: Design | None = None) -> Collection:
@@ -50,57 +45,6 @@ def _in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
     return [item for turn in itertools.zip_longest(*lists) for item in turn if item is not None]
 
 
-def _notes(melody: Melody) -> bytes:
-    return melody.pitches.tobytes() + melody.ioi_ticks.tobytes()
-
-
-def _openings(tunes: Collection, notes: int) -> list[Melody]:
-    """Each tune's first bar, or its first even number of bars, with nearest to `notes` notes."""
-    found: dict[bytes, Melody] = {}
-    given = list(tunes)
-    for tune, key, metre in zip(given, keys_of(given), metres_of(given), strict=True):
-        ends = tune.onsets[0] + bar_length(metre) * np.r_[1, 2 : _MOST_BARS + 1 : 2]
-        counts = np.searchsorted(tune.onsets, ends - 1e-6)
-        count = counts[np.abs(counts - notes).argmin()]
-        count = count if notes / 2 <= count <= 2 * notes else notes
-        opening = tune.replace(key=key, metre=metre).excerpt(0, int(count))
-        if len(opening) < 2:
-            notify(f"{tune.title!r} is only one note, so it is left out.")
-        elif (twin := found.setdefault(_notes(opening), opening)) is not opening:
-            notify(f"{tune.title!r} opens exactly as {twin.title!r} does, so it is left out.")
-    return list(found.values())
-
-
-def _family(tune: Melody, number: int, design: Design, seen: set[bytes]) -> list[list[Melody]]:
-    """A tune's variants, each followed by a look-alike that has one more error."""
-
-    def unlike_any(make: Callable[[], Variant], id: str, title: str) -> list[Melody]:
-        for _ in range(_TRIES):
-            with contextlib.suppress(MelsimError):  # no room for that error
-                made = make()
-                if any(made.counts.values()) and _notes(made.melody) not in seen:
-                    seen.add(_notes(made.melody))
-                    meta = {"title": title, "source": "variant", "original": tune.id}
-                    return [made.melody.replace(id=id, meta=meta)]
-        return []
-
-    family = []
-    for k in range(1, design.variants + 1):
-        rng = np.random.default_rng([design.seed, number, k])
-        vary = partial(random_variant, tune, transpose=design.transpose, seed=rng)
-        for variant in unlike_any(vary, f"{tune.id}-v{k}", f"{tune.title}, variant {k}"):
-            family.append([variant])
-            if "ranking" in design.tasks and design.dealt < design.candidates:
-                alter = partial(make_variant, variant, contour=1, seed=rng)
-                family[-1] += unlike_any(alter, f"{variant.id}b", f"{variant.title}b")
-    return family
-
-
-def _families(tunes: list[Melody], design: Design) -> dict[Melody, list[list[Melody]]]:
-    seen = set(map(_notes, tunes))
-    return {tune: _family(tune, number, design, seen) for number, tune in enumerate(tunes)}
-
-
 def _at_most(found: list[T], wanted: int, what: str) -> list[T]:
     if len(found) < wanted:
         notify(
@@ -120,56 +64,65 @@ class _Trials:
     """Which melodies meet. The tasks share them, so that their answers can be compared."""
 
     def __init__(self, tunes: list[Melody], design: Design) -> None:
-        self.design, self.families = design, _families(tunes, design)
-        order = pairwise(tunes, measure="edit_interval").to_numpy().argsort(kind="stable")
+        self.design, self.tunes = design, list(tunes)
+        self.families = {tune: Family(tunes, k, design) for k, tune in enumerate(tunes)}
+        order = pairwise(tunes, measure=EditDistance("interval")).to_numpy().argsort(kind="stable")
         self.nearest = {
             tune: [tunes[k] for k in row if tunes[k] is not tune]
             for tune, row in zip(tunes, order, strict=True)
         }
-        self.tunes = list(tunes)
         self.familiar = self._set_aside() if "familiarisation" in design.tasks else []
 
     def _set_aside(self) -> list[Sequence[Melody]]:
         """Pairs that no other trial touches, so that familiarity can affect nothing else."""
-        design, pairs = self.design, []
+        design, pairs = self.design, list[Sequence[Melody]]()
         has_more = design.pairs > 0 or len(design.tasks) > 2
         kept = has_more * (1 if design.variants else 4)
         for tune in self.tunes[::-1]:
             if len(pairs) < design.familiar and len(self.tunes) > kept and tune in self.tunes:
-                for partner in self.partners(tune)[:1]:
+                for partner in self.partners(tune, 1):
                     pairs.append((tune, partner))
                     self.tunes = [other for other in self.tunes if other not in pairs[-1]]
-        return _at_most(list(pairs), design.familiar, "pairs for familiarisation")
+        return _at_most(pairs, design.familiar, "pairs for familiarisation")
 
-    def partners(self, tune: Melody) -> list[Melody]:
-        """Its variants, and then the other tunes, nearest first."""
+    def strangers(self, tune: Melody) -> list[Melody]:
+        """The other tunes that are not set aside, nearest first."""
         free = set(self.tunes)
-        strangers = [other for other in self.nearest[tune] if other in free]
-        return [variant for variant, *_ in self.families[tune]] + strangers
+        return [other for other in self.nearest[tune] if other in free]
+
+    def partners(self, tune: Melody, most: int) -> list[Melody]:
+        return (self.families[tune].variants(most) + self.strangers(tune))[:most]
 
     def pairs(self) -> list[Sequence[Melody]]:
-        each = ([(tune, other) for other in self.partners(tune)] for tune in self.tunes)
-        return _at_most(_distinct(_in_turns(each)), self.design.pairs, "pairs to rate")
+        wanted = self.design.pairs
+        most = 2 * math.ceil(wanted / max(len(self.tunes), 1))  # a pair may come from both ends
+        each = ([(tune, other) for other in self.partners(tune, most)] for tune in self.tunes)
+        return _at_most(_distinct(_in_turns(each)), wanted, "pairs to rate")
 
     def queries(self) -> list[Sequence[Melody]]:
-        """Each query, followed by its candidates."""
-        found = []
-        for tune in self.tunes[: self.design.queries]:
-            others = [other for other in self.partners(tune) if other in self.families]
-            groups = [*self.families[tune]]
-            groups += [[other, *(v[0] for v in self.families[other][:1])] for other in others]
-            groups += [group for other in others for group in self.families[other][1:]]
-            candidates = list(itertools.chain(*groups))
+        """Each query, followed by its candidates. The context test needs look-alikes among them."""
+        design, found = self.design, list[Sequence[Melody]]()
+        for tune in self.tunes[: design.queries]:
+            own, others = self.families[tune], self.strangers(tune)[: design.candidates]
+            candidates = (
+                own.with_look_alikes() if design.dealt < design.candidates else own.variants()
+            )
+            candidates += [
+                m for other in others for m in (other, *self.families[other].variants(1))
+            ]
+            for other in others[: max(design.candidates - len(candidates), 0)]:
+                candidates += self.families[other].variants()[1:]
             if len(candidates) > 2:
-                found.append([tune, *_at_most(candidates, self.design.candidates, "candidates")])
-        return _at_most(list(found), self.design.queries, "queries")
+                found.append([tune, *_at_most(candidates, design.candidates, "candidates")])
+        return _at_most(found, design.queries, "queries")
 
     def triads(self) -> list[Sequence[Melody]]:
-        each = []
-        for tune in self.tunes:
-            near = self.partners(tune)[:12]
+        wanted, each = self.design.triads, []
+        most = 2 + math.ceil(math.sqrt(6 * wanted / max(len(self.tunes), 1)))
+        for tune in self.tunes[:wanted]:
+            near = self.partners(tune, most)
             each.append([(tune, a, b) for k, b in enumerate(near) for a in near[:k]])
-        return _at_most(_distinct(_in_turns(each)), self.design.triads, "triads")
+        return _at_most(_distinct(_in_turns(each)), wanted, "triads")
 
 
 def build_study(tunes: Melodies, design: Design | None = None, **changes: Any) -> Study:
@@ -185,7 +138,7 @@ def build_study(tunes: Melodies, design: Design | None = None, **changes: Any) -
     design, given = replace(design or Design(), **changes), as_collection(tunes)
     if not 0 < len(given) <= MOST_TUNES:
         raise MelsimError(f"Choose 1 to {MOST_TUNES} tunes for a study, not {len(given):,}.")
-    originals = _openings(given, design.notes)
+    originals = openings(given, design.notes)
     too_few = MelsimError("These tunes give nothing to compare. Add tunes, variants or pairs.")
     if not originals:
         raise too_few
@@ -205,13 +158,12 @@ def build_study(tunes: Melodies, design: Design | None = None, **changes: Any) -
     melodies = [melodies[k] for k in np.random.default_rng(design.seed).permutation(len(melodies))]
     number = {melody: k for k, melody in enumerate(melodies)}.__getitem__
     tempo = {
-        melody: (len(tune) - 1) / np.ptp(tune.onsets) / design.pace
-        for tune, family in trials.families.items()
-        for melody in itertools.chain([tune], *family)
+        tune.id: (len(tune) - 1) / np.ptp(tune.onsets).item() / design.pace for tune in originals
     }
+    sources = (m.id if m in trials.families else m.meta["original"] for m in melodies)
     content = {
         "design": asdict(design),
-        "melodies": [_written(melody, tempo[melody]) for melody in melodies],
+        "melodies": [_written(m, tempo[id]) for m, id in zip(melodies, sources, strict=True)],
         "tunes": list(map(number, originals)),
         "pairs": sorted([number(a), number(b)] for a, b in pairs),
         "familiar": sorted([number(a), number(b)] for a, b in trials.familiar),
@@ -238,7 +190,7 @@ def _written(melody: Melody, crotchet: float) -> dict[str, Any]:
         "metre": melody.metre,
         "key": [melody.key.sharps, melody.key.mode],
         "spelling": melody.spelling,
-        "crotchet": round(float(crotchet), 6),
+        "crotchet": round(crotchet, 6),
     }
 
 
@@ -249,10 +201,12 @@ def open_study(source: FileLike, tunes: Melodies = ()) -> Study:
     lends it its name; the others are called Tune 1, Tune 2 and so on.
     """
     file = open_file(source)
-    if (content := study_in(file)) is None:
+    content, name = study_in(file), PurePath(file.name).name
+    if isinstance(content, Unusable):
+        raise MelsimError(f"{name}: {content.reason}")
+    if content is None:
         raise MelsimError(
-            f"{PurePath(file.name).name}: this is not a study. Choose the .html file that was "
-            "saved for the listeners."
+            f"{name} is not a study. Choose the .html file that listeners were given."
         )
     return study_from(content, tunes)
 
@@ -272,24 +226,23 @@ def study_from(content: dict[str, Any], tunes: Melodies) -> Study:
             for k, m in enumerate(content["melodies"])
         ]
         unnamed = Study(content, Collection(melodies))
-        openings, _ = list(unnamed.tunes), unnamed.minutes
+        unknown, _ = list(unnamed.tunes), unnamed.minutes
     except (KeyError, TypeError, IndexError):
         raise MelsimError(
             "A part of this study is missing. Use the file as it was saved."
         ) from None
     known = as_collection(tunes)
-    originals = [_named(opening, k + 1, known) for k, opening in enumerate(openings)]
+    originals = [_named(opening, k + 1, known) for k, opening in enumerate(unknown)]
     # The page does not say which tune a variant came from. Making the variants again shows it.
-    remade = itertools.chain(
-        originals, *itertools.chain(*_families(originals, unnamed.design).values())
-    )
-    names = {_notes(melody): {"id": melody.id, "meta": melody.meta} for melody in remade}
-    return Study(content, Collection(m.replace(**names.get(_notes(m), {})) for m in melodies))
+    families = (Family(originals, k, unnamed.design) for k in range(len(originals)))
+    remade = itertools.chain(*(family.with_look_alikes() for family in families), originals)
+    names = {notes_of(melody): {"id": melody.id, "meta": melody.meta} for melody in remade}
+    return Study(content, Collection(m.replace(**names.get(notes_of(m), {})) for m in melodies))
 
 
 def _named(opening: Melody, number: int, tunes: Collection) -> Melody:
     for tune in tunes:
         is_likely = np.array_equal(tune.pitches[: len(opening)], opening.pitches)
-        if is_likely and _notes(tune.excerpt(0, len(opening))) == _notes(opening):
+        if is_likely and notes_of(tune.excerpt(0, len(opening))) == notes_of(opening):
             return opening.replace(id=tune.id, meta=tune.meta)
     return opening.replace(id=f"tune-{number}", meta={"title": f"Tune {number}"})

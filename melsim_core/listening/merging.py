@@ -17,16 +17,8 @@ def gather(source: Any) -> Found:
     """Every study, response and unusable file in `source`, each under its file's name."""
     found: Found = []
     for name, file in files_in(source):
-        try:
-            if isinstance(file, MelsimError):
-                raise file
-            content = study_in(file)
-        except MelsimError as error:
-            reason = str(error).removeprefix(f"{name.rpartition('/')[2]}: ")
-            status = "newer" if "format version" in reason else "damaged"
-            found.append((name, Unusable(status, reason[:1].upper() + reason[1:])))
-            continue
-        items: list[Any] = [content] if content else responses_in(file)
+        whole = file if isinstance(file, Unusable) else study_in(file)
+        items: list[Any] = [whole] if whole else responses_in(file)  # type: ignore[arg-type]
         for k, item in enumerate(items, 1):
             found.append((f"{name}, part {k}" if len(items) > 1 else name, item))
     return found

@@ -16,7 +16,6 @@ from ..reading.responses import Response
 
 FEWEST_QUESTIONS = 5
 FEWEST_LISTENERS = 4
-_SPLITS = 200
 _QUESTION = ["melody", "a", "b"]
 
 
@@ -46,7 +45,7 @@ def leanings(responses: Mapping[str, Response]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["listener", "task", *_QUESTION, "leaning"])
 
 
-def compare_tasks(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def compare_tasks(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each two tasks that share enough questions; and each question's two means."""
     wide = {
         task: rows.pivot_table("leaning", "listener", _QUESTION).reindex(table["listener"].unique())
@@ -60,7 +59,7 @@ def compare_tasks(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.Data
         if len(shared) >= FEWEST_QUESTIONS and cells.shape[1] >= FEWEST_LISTENERS:
             x, y = np.nanmean(cells, axis=1)
             names = {"first": first, "second": second}
-            rows.append(names | {"questions": len(shared)} | _agreement(cells, seed))
+            rows.append(names | {"questions": len(shared)} | _agreement(cells))
             points.append(shared.to_frame(index=False).assign(**names, x=x, y=y))
     return pd.DataFrame(rows), pd.concat(points or [pd.DataFrame()], ignore_index=True)
 
@@ -72,29 +71,25 @@ def _correlations(x: Floats, y: Floats) -> Floats:
     return (x * y).sum(axis=-1) / np.where(size > 0, size, np.nan)
 
 
-def _agreement(cells: Floats, seed: int) -> dict[str, float]:
+def _agreement(cells: Floats) -> dict[str, float]:
     """From ``[task, listener, question]``."""
-    from scipy.special import stdtrit
+    from scipy.special import bdtr, stdtrit
 
     count = cells.shape[1]
-    values, answered = np.nan_to_num(cells), np.isfinite(cells) * 1.0
-
-    def ratio(sums: Floats, counts: Floats) -> Floats:
-        return sums / np.where(counts > 0, counts, np.nan)
-
-    sums, counts = (each.sum(axis=1, keepdims=True) for each in (values, answered))
-    x, y = ratio(sums, counts)[:, 0]
-    without_each = _correlations(*ratio(sums - values, counts - answered))
-    z, *others = np.arctanh(np.clip([_correlations(x, y), *without_each], -0.9999, 0.9999))
+    values, answered = (
+        each.sum(axis=1, keepdims=True) - np.pad(each, ((0, 0), (1, 0), (0, 0)))
+        for each in (np.nan_to_num(cells), np.isfinite(cells) * 1.0)
+    )  # with everybody, and then without each listener
+    found = _correlations(*values / np.where(answered > 0, answered, np.nan))
+    z, *others = np.arctanh(found.clip(-0.9999, 0.9999))
     margin = stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * np.var(others))
-    half = np.random.default_rng(seed).random((_SPLITS, count)).argsort() % 2
-    split = _correlations(*(ratio(some @ values, some @ answered) for some in (half, 1 - half)))
-    within = np.nan_to_num(split).mean(axis=1).clip(0)
-    decided = np.sign((x * y).round(9))
+    for_a, for_b = (cells > 0).sum(axis=1), (cells < 0).sum(axis=1)
+    is_clear = bdtr(np.minimum(for_a, for_b), for_a + for_b, 0.5) < 0.025  # a sign test
+    first, second = np.sign(for_a - for_b) * is_clear
     return {
-        "same_way": (decided > 0).sum() / max(np.abs(decided).sum(), 1),
-        "r": float(_correlations(x, y)),
+        "r": found[0],
         "low": np.tanh(z - margin),
         "high": np.tanh(z + margin),
-        "ceiling": np.sqrt(np.prod(2 * within / (1 + within))),  # by Spearman and Brown's formula
+        "same": int((first * second > 0).sum()),
+        "opposite": int((first * second < 0).sum()),
     }

@@ -199,16 +199,16 @@ class ClassResults:
 
     @cached_property
     def _compared(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return paradigms.compare_tasks(self._leanings, self.seed)
+        return paradigms.compare_tasks(self._leanings)
 
     @property
     def paradigms(self) -> pd.DataFrame:
         """How well each two tasks agree on whether A or B is more like a third melody.
 
-        Of the ``questions`` that they share and decide, ``same_way`` is the share on which they
-        agree. ``r`` correlates the class's mean leanings, with a 95% interval from leaving out
-        each listener. ``ceiling`` is the r to expect if both tasks measured one thing, given how
-        well two halves of the class agree within each. Ratings are averaged over both orders.
+        Over the ``questions`` that they share, ``r`` correlates the class's mean leanings, with
+        a 95% interval from leaving out each listener. Where both tasks have a clear majority (by a
+        sign test), ``same`` and ``opposite`` count how they lean. A listener's ratings of a pair
+        are averaged over both orders.
         """
         return self._compared[0]
 
@@ -264,10 +264,12 @@ class ClassResults:
         }
         who = "simulated listeners" if self.is_simulated else "listeners"
         tasks = "; ".join(parts[task] for task in self.study.trials)
+        screening = "Nobody was screened out."
+        if left_out := len(self.responses) - len(self.kept):
+            screening = f"Screening on identical and repeated pairs left out {left_out:,}."
         return (
-            f"Each of {len(self.responses):,} {who} was given the same tasks, with the trials in a "
-            f"random order: {tasks}. Screening on identical and repeated pairs left out "
-            f"{len(self.responses) - len(self.kept):,}."
+            f"Each of {len(self.responses):,} {who} had the same tasks, with the trials of each in "
+            f"a random order. They {tasks}. {screening}"
         )
 
     def __repr__(self) -> str:

@@ -58,7 +58,7 @@ def _answers(
 
     def halves(pairs: list[list[int]]) -> list[tuple[int, ...]]:
         """The pairs in a random order, with every other one reversed."""
-        turns = enumerate(rng.permutation(len(pairs)), rng.integers(2))
+        turns = enumerate(rng.permutation(len(pairs)), int(rng.integers(2)))
         return [tuple(pairs[k][:: (-1) ** turn]) for turn, k in turns]
 
     learnt = tuple(pair[0] for pair in halves(content["familiar"]))

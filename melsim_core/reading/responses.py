@@ -1,6 +1,7 @@
 """The listening lab's two formats, as docs/formats.md gives them: studies, and responses."""
 
 import base64
+import contextlib
 import email
 import email.policy
 import hashlib
@@ -19,10 +20,10 @@ from .files import File, open_file, unzip
 from .loading import files_of, is_hidden
 
 VERSION = 1
-_STUDY = re.compile(r'<script[^<>]{0,99} id="melsim-study"[^<>]{0,99}>([^<]*)')
+_STUDY = re.compile(rb'<script[^<>]{0,99} id="melsim-study"[^<>]{0,99}>([^<]*)')
 _BEGIN, _END = "BEGINMELSIMRESPONSEVERSION", "ENDMELSIMRESPONSE"
-_NOT_DATA = re.compile(r"</?[A-Za-z][^<>\n]*>|&#?\w{1,8};|[^A-Za-z0-9+/]")
-_DAMAGED = "Part of it is missing or was changed. Ask for it again, from BEGIN to the END line."
+_NOT_DATA = re.compile(r"</?[A-Za-z][^<>\n]*>|&#?\w{1,8};|[<&]|[^A-Za-z0-9+/<&]+")
+_FAULTS = (ValueError, TypeError, KeyError, OverflowError, RecursionError)  # of any wrong JSON
 
 
 class Answer(NamedTuple):
@@ -61,10 +62,16 @@ class Unusable(NamedTuple):
     reason: str
 
 
-def _too_new(what: str, version: int) -> str:
-    return (
+_DAMAGED = Unusable(
+    "damaged", "Part of it is missing or was changed. Ask for it again, from BEGIN to the END line."
+)
+
+
+def _too_new(what: str, version: int) -> Unusable:
+    return Unusable(
+        "newer",
         f"This {what} is in format version {version}, and this melsim reads up to version "
-        f"{VERSION}. Update melsim to open it."
+        f"{VERSION}. Update melsim to open it.",
     )
 
 
@@ -81,36 +88,33 @@ def stamped(content: dict[str, Any]) -> dict[str, Any]:
     return {"id": study_id(plain)} | plain
 
 
-def study_in(file: File) -> dict[str, Any] | None:
+def study_in(file: File) -> dict[str, Any] | Unusable | None:
     """The content of a study's page, or None if the file is something else."""
-    if not (found := _STUDY.search(file.text)):
+    if not (found := _STUDY.search(file.data)):
         return None
-    try:
+    with contextlib.suppress(*_FAULTS):
         content = json.loads(found[1])
-        version, is_intact = int(content["version"]), content.get("id") == study_id(content)
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-        version, is_intact = VERSION, False
-    name = PurePath(file.name).name
-    if version > VERSION:
-        raise MelsimError(f"{name}: {_too_new('study', version)}")
-    if not is_intact:
-        raise MelsimError(
-            f"{name}: this study was cut short or edited after it was saved. Use the file as it "
-            "was first saved, or a copy that a listener was given."
-        )
-    return content
+        if content["version"] > VERSION:
+            return _too_new("study", int(content["version"]))
+        if content["id"] == study_id(content):
+            return content
+    return Unusable(
+        "damaged",
+        "This study was cut short or edited after it was saved. Use the file as it was first "
+        "saved, or a copy that a listener was given.",
+    )
 
 
 def responses_in(file: File) -> list[Response | Unusable]:
     """Each response in a file, wherever it stands among other text."""
-    # Mail programs wrap, indent and quote lines, so only the letters of base 64 are read.
-    before, *blocks = _NOT_DATA.sub("", file.text).split(_BEGIN)
-    found: list[Response | Unusable] = [Unusable("damaged", _DAMAGED)] * before.count(_END)
-    for block in blocks:
-        found.append(_response(block))
-        found += [Unusable("damaged", _DAMAGED)] * (block.count(_END) - 1)
     if not file.data.strip():
         return [Unusable("damaged", "It is empty. Ask for it again.")]
+    # Mail programs wrap, indent and quote lines, so only the letters of base 64 are read.
+    text = file.text
+    before, *blocks = _NOT_DATA.sub("", text if "MELSIM" in text else "").split(_BEGIN)
+    found: list[Response | Unusable] = [_DAMAGED] * before.count(_END)
+    for block in blocks:
+        found += [_response(block), *[_DAMAGED] * (block.count(_END) - 1)]
     hint = "It holds no response. If it should, paste the response's text into a .txt file."
     return found or [Unusable("foreign", hint)]
 
@@ -120,10 +124,10 @@ def _response(block: str) -> Response | Unusable:
     data = body.lstrip("0123456789")
     try:
         if (version := int(body.removesuffix(data))) > VERSION:
-            return Unusable("newer", _too_new("response", version))
+            return _too_new("response", version)
         content = base64.b64decode(data + "==")
         if f"{zlib.crc32(content):08x}" != check[:8]:
-            return Unusable("damaged", _DAMAGED)
+            return _DAMAGED
         given = json.loads(content)
         return Response(
             str(given["study"]),
@@ -133,8 +137,8 @@ def _response(block: str) -> Response | Unusable:
             tuple(_answer(*row) for row in given["answers"]),
             bool(given.get("simulated")),
         )
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-        return Unusable("damaged", _DAMAGED)
+    except _FAULTS:
+        return _DAMAGED
 
 
 def _answer(task: Any, heard: Any, answer: Any, plays: Any, seconds: Any) -> Answer:
@@ -143,7 +147,7 @@ def _answer(task: Any, heard: Any, answer: Any, plays: Any, seconds: Any) -> Ans
     return Answer(str(task), tuple(map(int, heard)), answer, int(plays), float(seconds))
 
 
-def files_in(source: Any) -> Iterator[tuple[str, File | MelsimError]]:
+def files_in(source: Any) -> Iterator[tuple[str, File | Unusable]]:
     """Each file, or the reason that it cannot be opened, under a name that has no local path.
 
     `source` is a folder, file or pattern, a ``(name, bytes)`` pair, or a list of these. Zips and
@@ -164,12 +168,15 @@ def files_in(source: Any) -> Iterator[tuple[str, File | MelsimError]]:
         yield from _opened(file.name, file)
 
 
-def _opened(name: str, source: Any, depth: int = 0) -> Iterator[tuple[str, File | MelsimError]]:
+def _opened(name: str, source: Any, depth: int = 0) -> Iterator[tuple[str, File | Unusable]]:
     try:
         file = File(name, open_file(source).data)
         parts = _parts(file) if depth < 2 else []
     except MelsimError:
-        yield name, MelsimError("It cannot be opened: it is damaged, locked or far too large.")
+        yield (
+            name,
+            Unusable("damaged", "It cannot be opened: it is damaged, locked or far too large."),
+        )
         return
     for part in parts:
         yield from _opened(f"{name}/{part.name}".removesuffix("/"), part, depth + 1)

@@ -204,16 +204,14 @@ class ClassParadigms(ClassPanel):
             )
         ]
         for two in found.itertuples():
-            meaning = "so they may well measure one thing"
-            if two.high < two.ceiling:
-                meaning = "so they seem to measure somewhat different things"
-            elif not two.low > 0:
-                meaning = "but these answers are too few or too noisy to tell"
             words = (
-                f"lean the same way on {two.same_way:.0%} of their {two.questions} shared "
-                f"questions. The 95% interval for r is {signed(two.low)} to {signed(two.high)}. "
-                f"Noise alone would bring it down to about {signed(two.ceiling)}, {meaning}."
+                f"share {two.questions} such questions (95% interval for r, {signed(two.low)} to "
+                f"{signed(two.high)}). Both give a clear majority on {two.same + two.opposite}"
             )
+            if two.opposite:
+                words += f", and on {two.opposite} of those they contradict each other."
+            else:
+                words += ", always the same way." if two.same else ", so more listeners are needed."
             views.append(text(strong(f"{two.first.capitalize()} and {two.second} "), words))
         charts = (
             _leanings(results.shared_questions, *two) for two in found[["first", "second"]].values
@@ -272,12 +270,12 @@ class ClassModels(ClassPanel):
         scores, rivals = self.prepared(results)
         shares = scores.filter(["ranking", "triads"])
         words = [
-            f"{shares[task].idxmax()} makes most of the listeners’ choices in {task} "
-            f"({shares[task].max():.0%}, where guessing makes {chance})"
+            f"in {task}, {shares[task].idxmax()} makes the same choice as a listener most often "
+            f"({shares[task].max():.0%}, against {chance} by guessing)"
             for task, chance in (("ranking", "50%"), ("triads", "33%"))
             if task in shares
         ]
-        best = f"Of {len(scores)} measures, {'; and '.join(words)}."
+        best = f"Of {len(scores)} measures, {'; and '.join(words)}." * bool(words)
         caution = "A winner picked from so many, on so few melodies, may lose in another class."
         formats = {"rating": ".2f", "ranking": ".0%", "triads": ".0%"}
         ordered = scores.sort_values(scores.columns[0], ascending="rating" in scores)
@@ -288,7 +286,7 @@ class ClassModels(ClassPanel):
         )
         views = [headline(best), text(caution), everything]
         if rivals:
-            first, *rest = rivals.draw("pearson", chosen, opened).views
-            others = text(f"That is for the ratings. {best * bool(words)} {caution}")
-            views = [first, others, *rest, folded("Every measure and task", everything)]
+            first, second, *rest = rivals.draw("pearson", chosen, opened).views
+            others = text(f"{best} {caution}".strip())
+            views = [first, second, others, *rest, folded("Every measure and task", everything)]
         return Result(views, scores, "results.models()")

@@ -15,7 +15,7 @@ from melsim_core.listening.design import LIMITS, QUESTIONS, TASKS
 
 from .. import controls
 from ..panel import Panel, Result
-from ..views.base import View, on_click, row
+from ..views.base import View, on_click
 from ..views.figures import figure, simulated, source_of
 from ..views.notation import incipit, notation
 from ..views.study_page import study_page
@@ -53,7 +53,8 @@ _TABS = {
     "Triads": ["triads"],
     "Wording": ["title", "instructions", "consent", "questions"],
 }
-_MOST_INCIPITS = 16
+_MOST_INCIPITS = 12
+_UNBROKEN = 'style="white-space: nowrap"'
 
 
 def _control(name: str, value: Any) -> Any:
@@ -183,8 +184,7 @@ class StudyBuilder(Panel):
         elif name == "save":
             study = self.study
             self._saved = study.id
-            assert self._screen is not None
-            self._screen.send({"name": study.file_name}, [study_page(study).encode()])
+            self.offer_file(study.file_name, study_page(study).encode())
             self.set()
         else:
             super().clicked(name, value)
@@ -195,7 +195,8 @@ class StudyBuilder(Panel):
             strong(f"Saved among your downloads as {study.file_name}. "),
             "Try it yourself, give it to the class, and keep it: the analysis needs it.",
         )
-        times = table(study.timetable.replace({"trials": {0: None}}), formats={"minutes": ".1f"})
+        parts = study.timetable.round({"minutes": 1}).astype(str).replace("0", "–")
+        times = table(parts.T.rename_axis(index="", columns=None))
         source = source_of(study.tunes)
         views = [
             headline(
@@ -204,10 +205,8 @@ class StudyBuilder(Panel):
                 f", and uses {len(study.melodies)} melodies.",
             ),
             text(*saved) if self._saved == study.id else None,
-            row(
-                figure("The tunes", source, self._list(study, chosen, opened)),
-                figure("The time it takes", simulated("playing time, plus an allowance"), times),
-            ),
+            figure("The time it takes", simulated("playing time, plus an allowance"), times),
+            figure("The tunes", source, self._list(study, chosen, opened)),
             hint("Click a tune to see and hear its variants."),
             *_family(study, opened),
         ]
@@ -225,11 +224,11 @@ class StudyBuilder(Panel):
         rows = [
             {
                 "Tune": self.tunes[id].title,
-                "Opening": incipit(openings[id], 8)
+                "Opening": incipit(openings[id], len(openings[id]))
                 if id in openings and k < _MOST_INCIPITS
                 else "",
-                "Use": "to learn" if id in aside else "" if id in openings else "left out",
-                "": hint(View(f"<a{on_click('remove', id)}><u>Remove</u></a>")),
+                "Use": "learning" if id in aside else "" if id in openings else "left out",
+                "": hint(View(f"<a{on_click('remove', id)} {_UNBROKEN}><u>Remove</u></a>")),
             }
             for k, id in enumerate(chosen)
         ]

@@ -12,6 +12,7 @@ import melsim_core as ms
 from .timing import Row, seconds
 
 NOTES, TUNES, QUERIES = 40, 100_000, 10
+BOOKS = ("essen", "oneill", "ryan", "aird")
 
 
 def passage(tune: ms.Melody, notes: int, rng: np.random.Generator, id: str) -> ms.Melody:
@@ -25,8 +26,7 @@ def passage(tune: ms.Melody, notes: int, rng: np.random.Generator, id: str) -> m
 def archive(seed: int = 0) -> tuple[ms.Collection, dict[str, list[ms.Melody]]]:
     """Passages of the built-in folk tunes, and queries of several kinds."""
     rng = np.random.default_rng(seed)
-    books = ("essen", "oneill", "ryan", "aird")
-    folk = [tune for name in books for tune in ms.datasets.load(name) if len(tune) >= NOTES]
+    folk = [tune for name in BOOKS for tune in ms.datasets.load(name) if len(tune) >= NOTES]
     chorales = [tune for tune in ms.datasets.load("bach") if len(tune) >= NOTES]
 
     def drawn(tunes: list[ms.Melody], count: int, notes: int = NOTES) -> list[ms.Melody]:
@@ -42,6 +42,15 @@ def archive(seed: int = 0) -> tuple[ms.Collection, dict[str, list[ms.Melody]]]:
     }
 
 
+def recall(queries: list[ms.Melody], kind: str, tunes: ms.Collection, size: str) -> Row:
+    found = [
+        ms.search(query, tunes, exact=True)["id"].isin(ms.search(query, tunes)["id"])
+        for query in queries
+    ]
+    job = f"Exact top ten found: {len(queries)} queries, {kind}"
+    return Row(job, "function", size, 100 * float(np.mean(found)), "%", "99")
+
+
 def rows() -> Iterator[Row]:
     (tunes, kinds), size = archive(), f"{TUNES:,} tunes of {NOTES} notes"
     x = kinds["with relatives"][0]
@@ -55,14 +64,12 @@ def rows() -> Iterator[Row]:
         yield Row(job, "function", size, seconds(work, repeats=3), "s", target)
         yield Row(job, "function", size, seconds(work, cpu=True, repeats=1), "CPU s")
     for kind, queries in kinds.items():
-        found = [
-            ms.search(query, tunes, exact=True)["id"].isin(ms.search(query, tunes)["id"])
-            for query in queries
-        ]
-        job = f"Exact top ten found: {len(queries)} queries, {kind}"
-        yield Row(job, "function", size, 100 * float(np.mean(found)), "%", "99")
+        yield recall(queries, kind, tunes, size)
+    built_in = [tune for name in (*BOOKS, "bach") for tune in ms.datasets.load(name)]
+    others = ms.Collection(tune for k, tune in enumerate(built_in) if k % 330)
+    yield recall(built_in[::330], "left out", others, f"{len(others):,} whole built-in tunes")
     tracemalloc.start()
-    index = ms.measures.Index(tunes)
+    index = ms.Index(tunes)
     kept, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     yield Row("The index", "function", f"{len(index):,} tunes", kept / 1e6, "MB", "under 1,000")

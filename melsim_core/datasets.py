@@ -1,22 +1,23 @@
 """Music to work with: built-in collections, and public studies that download on request."""
 
 import contextlib
-import gzip
 import hashlib
 import json
 import os
-import pickle
 import tempfile
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import platformdirs
 
 from . import corpus, reading
 from .collection import Collection
 from .errors import MelsimError, Notice, one_of
+from .keys import Key
+from .melody import Melody
 
 BUILT_IN = {
     "examples": "Short dance tunes, airs and chorales, many in groups of variants",
@@ -132,19 +133,42 @@ def _cached(name: str, part: int | str | None, repeats: str) -> Collection:
     here = Path(__file__).parent
     code = sorted([*here.glob("*.py"), *here.glob("reading/*.py")])
     sizes = [(path.name, path.stat().st_size) for path in corpus.paths(name)]
-    key = hashlib.sha256(b"".join(map(Path.read_bytes, code)) + repr(sizes).encode()).digest()
+    key = hashlib.sha256(b"".join(map(Path.read_bytes, code)) + repr(sizes).encode()).hexdigest()
     options = hashlib.sha256(repr((part, repeats)).encode()).hexdigest()[:8]
     cache = Path(os.environ.get("MELSIM_CACHE") or platformdirs.user_cache_dir("melsim"))
-    path = cache / f"{name}-{options}.pickle.gz"
-    with contextlib.suppress(Exception):  # a damaged file can raise anything
-        saved = gzip.decompress(path.read_bytes())
-        if saved.startswith(key):
-            return pickle.loads(saved[len(key) :])
+    path = cache / f"{name}-{options}.npz"
+    with contextlib.suppress(Exception), path.open("rb") as file:  # damage can raise anything
+        saved = np.load(file, allow_pickle=False)
+        if saved["key"] == key:
+            return _unpacked(saved)
     tunes = corpus.read_collection(name, part, repeats)
     with contextlib.suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            draft = Path(scratch, "draft")
-            draft.write_bytes(gzip.compress(key + pickle.dumps(tunes), compresslevel=1))
+            draft = Path(scratch, "draft.npz")
+            np.savez(draft, key=key, **_packed(tunes))
             draft.replace(path)
     return tunes
+
+
+def _packed(tunes: Collection) -> dict[str, Any]:
+    """Numbers and JSON, which unlike a pickle cannot run as code when they are read."""
+    facts = [
+        (len(m), m.id, m.metre, m.key and (m.key.sharps, m.key.mode), m.spelling, dict(m.meta))
+        for m in tunes
+    ]
+    text = json.dumps([facts, tunes.notices.to_numpy().tolist()])
+    notes = np.hstack([(m.pitches, m.onsets, m.durations) for m in tunes])
+    return {"notes": notes, "facts": np.frombuffer(text.encode(), np.uint8)}
+
+
+def _unpacked(saved: Any) -> Collection:
+    facts, notices = json.loads(saved["facts"].tobytes())
+    arrays = np.split(
+        saved["notes"], np.cumsum([fact[0] for fact in facts[:-1]], dtype=int), axis=1
+    )
+    melodies = [
+        Melody(*notes, id=id, metre=metre, key=key and Key(*key), spelling=names, meta=meta)
+        for notes, (_, id, metre, key, names, meta) in zip(arrays, facts, strict=True)
+    ]
+    return Collection(melodies, [Notice(*notice) for notice in notices])

@@ -12,6 +12,7 @@ from ..collection import Collection, Melodies, as_collection
 from ..errors import MelsimError, listing, notify
 from ..measures import Measure
 from ..melody import Melody
+from ..reading.headings import ERRORS, POSITIONS
 from .correlating import logged, pearson, spearman
 from .ids import Finder
 from .truth import Truth
@@ -82,6 +83,15 @@ class Ratings(Truth):
             )
         wide = self.table.pivot_table("rating", PAIR, "rater", sort=False)
         return wide.reindex(pd.MultiIndex.from_frame(self.means[PAIR]), columns=self.raters)
+
+    @property
+    def errors(self) -> pd.DataFrame | None:
+        """Each variant's errors, as `error_regression` takes them, if the table counts them."""
+        if not set(ERRORS) <= set(self.table.columns):
+            return None
+        table = self.table.filter([*PAIR, *ERRORS, *POSITIONS]).dropna(subset=list(ERRORS))
+        table = table[table["first"] != table["second"]].drop_duplicates(PAIR, ignore_index=True)
+        return table.astype(dict.fromkeys(ERRORS, int))
 
     def of_raters(self, raters: Iterable[str]) -> Self:
         """The ratings of these raters alone."""

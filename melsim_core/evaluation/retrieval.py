@@ -11,6 +11,7 @@ from ..arrays import Floats, Ints
 from ..collection import Collection
 from ..errors import MelsimError, listing, notify, one_of
 from ..measures import Measure
+from ..melody import Melody
 from .truth import Truth, distance_rows
 
 
@@ -31,8 +32,13 @@ def retrieval_scores(
     >>> {name: round(score, 3) for name, score in scores.items()}
     {'adr': 0.86, 'nrgb': 0.68, 'ap': 0.925, 'pnd': 0.8}
     """
-    found = list(ranking["id"] if isinstance(ranking, pd.DataFrame) else ranking)
-    members = [group for group in map(_members, groups) if group]
+    if isinstance(groups, Mapping | Truth):
+        raise MelsimError("Give one query's groups, as in [['a'], ['b', 'c']], or use ms.evaluate.")
+    if isinstance(ranking, pd.DataFrame) and "id" in ranking:
+        ranking = ranking["id"]
+    elif isinstance(ranking, pd.DataFrame | Mapping) or _holds_distances(ranking):
+        raise MelsimError("The ranking must list ids, best first: distances.sort_values().index.")
+    found, members = _ids(ranking), [ids for ids in map(_ids, _members(groups)) if ids]
     relevant = [id for group in members for id in group]
     if not relevant:
         raise MelsimError("The groups are empty. Give at least one relevant id, as in [['a']].")
@@ -49,6 +55,17 @@ def retrieval_scores(
 
 def _members(group: Any) -> list[Any]:
     return list(group) if isinstance(group, Iterable) and not isinstance(group, str) else [group]
+
+
+def _holds_distances(ranking: object) -> bool:
+    return isinstance(ranking, pd.Series) and pd.api.types.is_float_dtype(ranking)
+
+
+def _ids(items: Any) -> list[str]:
+    found = [item.id if isinstance(item, Melody) else item for item in _members(items)]
+    if any(item is None or isinstance(item, list | set) for item in found):
+        raise MelsimError("Give a ranking such as ['b', 'a'], then groups such as [['a'], ['b']].")
+    return list(map(str, found))
 
 
 def places_of(distances: Floats, relevant: Ints, own: int | None) -> tuple[Floats, Floats]:
@@ -109,7 +126,9 @@ class Groups(Truth):
             rows = [
                 (query, id, number)
                 for query, groups in table.items()
-                for number, group in enumerate(groups, 1)
+                for number, group in enumerate(
+                    [groups] if isinstance(groups, set) else _members(groups), 1
+                )
                 for id in _members(group)
             ]
             table = pd.DataFrame(rows, columns=[*self.naming, *self.values])

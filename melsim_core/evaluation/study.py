@@ -127,13 +127,14 @@ def rating_study(
     everyone = read_ratings(ratings, tunes)
     name, is_simulated = everyone.source, everyone.source == variants.experiment.SOURCE
     description = name if is_simulated else f"ratings from {name}"
+    errors = everyone.errors if errors is None else errors
     return RatingStudy(tunes, everyone, description, is_simulated, errors, rule, seed)
 
 
 def collection_from(melodies: Any) -> Collection:
     """Melodies that are already read, or else whatever `load` reads."""
-    is_read = isinstance(melodies, Collection) or (
-        isinstance(melodies, list) and all(isinstance(item, Melody) for item in melodies)
+    is_read = isinstance(melodies, Collection | Melody) or (
+        isinstance(melodies, list | tuple) and all(isinstance(item, Melody) for item in melodies)
     )
     return as_collection(melodies) if is_read else load(melodies)
 

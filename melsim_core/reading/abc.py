@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from ..melody import bar_length
-from .abc_fields import read_key, read_metre, read_text, read_unit
+from .abc_fields import read_key, read_metre, read_order, read_text, read_unit
 from .abc_voice import Voice
 from .files import File
 from .score import Piece, Unreadable
@@ -29,13 +29,17 @@ _TOKEN = re.compile(
     | (?P<rest>[zxZX][\d/]*)
     | (?P<broken>>{1,3}|<{1,3})
     | (?P<close>\][\d/]*)
-    | (?P<ignored>y[\d/]*|[ \t)\\`$*.~H-Wh-w\xa0]+|[(!]|$)
+    | (?P<segno>S)
+    | (?P<ignored>y[\d/]*|[ \t)\\`$*.~H-RT-Wh-w\xa0]+|[(!]|$)
     | (?P<sign>.)
     )""",
     re.VERBOSE,
 )
 _QUOTED = re.compile(r'"[^"]*"|![^!|]*!|\+[^+|]*\+|\[[A-Za-z]:[^\]]{0,200}\]')
-_JUMP = re.compile(r"D\. ?[CS]\b|(?i:da ?capo|dal ?segno)")
+_MARKS = re.compile(
+    r"(?i)(?P<dacapo>\bD\. ?C\b|da ?capo)|(?P<dalsegno>\bD\. ?S\b|dal ?segno)|(?P<coda>coda)"
+    r"|^\W+(?:(?P<segno>segno)|(?P<fine>fine))\W+$"
+)
 _META = {"T": "title", "C": "composer", "O": "origin", "R": "rhythm", "B": "book"}
 
 
@@ -74,6 +78,9 @@ def read(file: File) -> Iterator[Piece]:
 def split(text: str) -> list[Source]:
     """A tune starts at X:, or at a T: that follows another tune and an empty line."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    text = re.sub("[“”„]", '"', text).replace("’", "'")  # as word processors save them
+    if "K:" not in text:
+        text = re.sub(r"(?m)^[xtmlk]:(?![|:])", lambda field: field[0].upper(), text)
     starts, has_key = [0], False
     for match in re.finditer(r"(?m)^[ \t]*(?:(X:)|(K:)|\n[ \t]*T:)", text):
         if match[1] or (has_key and not match[2]):
@@ -198,7 +205,10 @@ class _Tune:
         elif letter == "w":
             part.has_lyrics = True
         elif letter == "P" and self.in_header:
-            self.piece.has_jumps = len(text) > 1
+            self.piece.order = read_order(text)
+        elif letter == "P" and self.piece.order and len(text) == 1:
+            part.barline(voice.time)
+            part.bars[-1].section = text
         elif letter in _META and text and not part.notes:
             self.piece.meta.setdefault(_META[letter], read_text(text))
 
@@ -234,8 +244,12 @@ class _Tune:
             voice.tuplet(text)
         elif kind == "ending":
             voice.ending(text)
+        elif kind == "segno":
+            self.piece.marks.setdefault(kind, voice.time)
         elif kind == "text":
-            self.piece.has_jumps |= bool(_JUMP.search(text))
+            for name in (match.lastgroup or "" for match in _MARKS.finditer(text)):
+                time = voice.time if name == "segno" else voice.part.bars[-1].start
+                self.piece.marks.setdefault(name, time)
         elif kind == "field":
             self.field(text[1], text[3:-1].strip())
         elif text in ("{", "}"):

@@ -57,6 +57,22 @@ def read_unit(text: str, place: str) -> float:
     raise Unreadable(f"L:{text:.30} is not a note length. Write it like L:1/8.", place)
 
 
+def read_order(text: str) -> list[str]:
+    """The sections that a header's P: field lists, or none if it is only a remark.
+
+    >>> "".join(read_order("A2.(BC)2"))
+    'AABCBC'
+    """
+    text, count = re.sub(r"[\s.]", "", text), 1
+    while count and len(text) < 1000:
+        text, count = re.subn(
+            r"([A-Z])(\d\d?)|\(([A-Z]+)\)(\d\d?)?",
+            lambda match: (match[1] or match[3]) * int(match[2] or match[4] or 1),
+            text,
+        )
+    return list(text) if re.fullmatch("[A-Z]{2,999}", text) else []
+
+
 def read_text(text: str) -> str:
     r"""Text with ABC's escapes, such as \"u and &amp;, replaced."""
 

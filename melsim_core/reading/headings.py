@@ -40,6 +40,13 @@ GROUP = ("group", "rank")
 ODD = ("odd", "odd one out", "odd one", "least similar", "most different")
 CHOICE = ("choice", "chosen", "preferred", "preference", "more similar", "answer radio", "answer")
 
+# Counts of each type of error in a variant, and where they fall.
+ERRORS = {
+    name: (name, f"{name} errors", f"{name} error", f"{name} count", f"n {name}")
+    for name in ("rhythm", "interval", "contour", "phrase_order", "modulation")
+}
+POSITIONS = ("rhythm_position", "interval_position", "contour_position")
+
 # Numbers that often stand beside ratings, and are not ratings.
 ASIDE = (
     *("age", "gender", "sex", "time", "timestamp", "date", "duration", "session", "block", "group"),

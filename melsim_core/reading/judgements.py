@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..errors import listing, notify
 from . import headings as h
+from .error_counts import split_errors
 from .files import open_file
 from .rating_tables import check_scale, names_in, rating_columns, ratings_in, split_workbook
 from .tables import MISSING, Row, Table, TableLike, plain, read_table
@@ -67,7 +68,13 @@ def read_judgements(
     elif has(h.ID, h.FAMILY) and not has(h.FIRST, h.SECOND) and not _is_wide(table):
         kind, frame = "Families", _families(table)
     else:
+        if key is None:
+            table, errors = split_errors(table)
+        else:
+            key, errors = split_errors(key)
         kind, frame = "Ratings", ratings_in(table, key)
+        if errors is not None:
+            frame = frame.merge(errors, "left", ["first", "second"])
         check_scale(table, frame["rating"])
     return Judgements(kind, frame, table.name)
 

@@ -96,6 +96,7 @@ def _interpret(piece: Piece, part: Part, time: float, token: str, place: str) ->
         part.name = part.name or _VOICES.get(token[2:], token[2:])
     elif token.startswith("*>["):
         piece.order = [name.strip() for name in token[3:].rstrip("]").split(",")]
+        piece.order_repeats = True
     elif token.startswith("*>") and "[" not in token:
         if piece.order and part.notes:
             part.barline(time)

@@ -1,10 +1,12 @@
 """From files, folders and typed text to a collection."""
 
+import difflib
 import functools
 import glob
+import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
@@ -44,6 +46,7 @@ READERS: dict[str, Reader] = {
 }
 SUFFIXES = (*READERS, ".zip")
 _BYTES = (bytes, bytearray, memoryview)
+_SINGLE = (str, pd.DataFrame, Mapping, io.IOBase, *_BYTES)  # iterable, but no list of sources
 _UNKNOWN_FORMAT = (
     "this is not a kind of file that melsim reads. Save it as MIDI, MusicXML, ABC, **kern, "
     "Plaine & Easie or a table of notes (CSV or Excel)."
@@ -161,12 +164,7 @@ def files_of(source: str | os.PathLike[str]) -> list[Path]:
         else []
     )
     if not found:
-        hint = (
-            "To read typed music, use ms.parse(text)."
-            if re.search(r"[\n|]", name)
-            else (f"Check the spelling; names are looked up from {Path.cwd()}.")
-        )
-        raise MelsimError(f"There is no file or folder {name!r:.200}. {hint}")
+        raise MelsimError(f"There is no file or folder {name!r:.200}. {_hint(name)}")
     paths = {
         path for each in map(Path, found) for path in (_files_in(each) if each.is_dir() else [each])
     }
@@ -175,12 +173,35 @@ def files_of(source: str | os.PathLike[str]) -> list[Path]:
     return sorted(paths, key=_natural)
 
 
+def _hint(name: str) -> str:
+    """What someone who gave a name that does not exist may have meant."""
+    from ..datasets import names
+
+    if re.search(r"[\n|]", name):
+        return "To read typed music, use ms.parse(text)."
+    if re.match(r"https?://", name):
+        return "Download the file first, and give its name on this computer."
+    if name.lower() in names():
+        return f"For the data set, use ms.datasets.load({name.lower()!r})."
+    if re.search(r"[\0-\x1f]", name):
+        return "Write / in place of each backslash."
+    folder, wanted = os.path.split(name.strip("\"' "))
+    others = glob.glob("*", root_dir=folder or ".")
+    if close := difflib.get_close_matches(wanted[:200], others, n=1):
+        return f"Did you mean {os.path.join(folder, close[0])!r}?"
+    return f"Check the spelling; names are looked up from {Path.cwd()}."
+
+
 def with_progress(files: list[Any], what: str) -> Iterable[Any]:
     if len(files) < 20:  # too few to be worth importing numba
         return files
     from ..runtime import progress
 
     return progress(files, what)
+
+
+def _is_upload(item: object) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], _BYTES)
 
 
 def load(
@@ -207,12 +228,21 @@ def load(
     [2.0, 3.0, 5.0]
     """
     loader = Loader(part, repeats)
-    is_pair = isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], _BYTES)
-    is_one = is_pair or isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
+    is_many = isinstance(source, Iterable) and not isinstance(source, _SINGLE)
+    sources: Any = source if is_many and not _is_upload(source) else [source]
     items: list[Any] = []
-    sources: Any = [source] if is_one else source
     for item in sources:
-        items += files_of(item) if isinstance(item, str | os.PathLike) else [item]
+        if isinstance(item, str | os.PathLike):
+            items += files_of(item)
+        elif isinstance(item, pd.DataFrame) or _is_upload(item):
+            items.append(item)
+        elif isinstance(item, Melody):
+            raise MelsimError("These melodies are already read. Use them without ms.load.")
+        else:
+            raise MelsimError(
+                f"Expected a file name in quotes, but got {item!r:.60}. For typed notes use "
+                "ms.parse('60 62 64'); for a table of notes, give a DataFrame."
+            )
     for item in with_progress(items, "Reading"):
         if isinstance(item, pd.DataFrame):
             loader.add_pieces("the table", functools.partial(note_tables.read, item))
@@ -231,8 +261,10 @@ def parse(
     >>> parse("C4 E4 F#4")[0].pitches.tolist(), parse("K:D\\nDF A2|")[0].pitches.tolist()
     ([60, 64, 66], [62, 66, 69])
     """
+    if not isinstance(text, str) or not text.strip():
+        raise MelsimError("Type some notes as text, such as 'C4 E4 G4' or the ABC 'CE G2 | c4 |'.")
     loader = Loader(part, repeats)
-    file = open_file(("tune", str(text).encode(errors="replace")))
+    file = open_file(("tune", text.encode(errors="replace")))
 
     def read() -> Iterator[Piece]:
         for piece in (_reader(file) or _read_typed)(file):
@@ -241,6 +273,3 @@ def parse(
 
     loader.add_pieces("the typed text", read)
     return loader.collection()
-
-
-_expand, _is_hidden = files_of, is_hidden

@@ -1,5 +1,6 @@
-"""Standard MIDI files, read and written by symusic."""
+"""Standard MIDI files. Each channel of each track is a part."""
 
+import bisect
 import itertools
 import json
 import math
@@ -11,64 +12,59 @@ from typing import Any
 import numpy as np
 
 from ..keys import Key
-from ..melody import TICKS, Melody, bar_length, to_ticks
+from ..melody import MAX_NOTES, TICKS, Melody, bar_length, to_ticks
+from . import midi_events as events
 from .files import File, damaged
-from .score import MAX_EVENTS, Bar, Note, Part, Piece, too_long
+from .score import Bar, Note, Part, Piece
 
 _MARKER = (
     "melsim "  # starts a marker that holds what MIDI cannot: the mode, and that times are exact
 )
 _MAX_DIVISION = 32_767
+_DRUMS = 9
 
 
 def read(file: File) -> Iterator[Piece]:
-    import symusic
-
     data = file.data[max(file.data.find(b"MThd", 0, 200), 0) :]
-    if _is_cut_short(data):
+    if not data.startswith(b"MThd") or len(data) < 14:
         raise damaged(file.name, "a MIDI file")
-    try:
-        score: Any = symusic.Score.from_midi(data)
-        division, markers = score.ticks_per_quarter, [marker.text for marker in score.markers]
-        names = [track.name.strip() for track in score.tracks]
-    except (RuntimeError, ValueError, IndexError, MemoryError):
-        raise damaged(file.name, "a MIDI file") from None
-    if division <= 0:
+    if not 0 < (division := int.from_bytes(data[12:14])) <= _MAX_DIVISION:
         raise damaged(file.name, "a MIDI file that counts time in beats")
-    bars = _bars(score)
+    try:
+        tracks = [events.Track(chunk) for chunk in events.chunks(data)]
+    except IndexError:
+        raise damaged(file.name, "a MIDI file") from None
+
+    def meta(kind: int) -> list[tuple[float, bytes]]:
+        found = [(tick / division, text) for track in tracks for tick, text in track.meta[kind]]
+        return sorted((sign for sign in found if len(sign[1]) > 1), key=lambda sign: sign[0])
+
+    bars, keys = _bars(meta(events.METRE)), meta(events.KEY)
     piece = Piece(
         PurePath(file.name).stem, [], timing="measured", resolution=1.01 / max(division, 96)
     )
     piece.usual_bar = 4.0
     has_drums = False
-    for name, track in zip(names, score.tracks, strict=True):
-        has_drums |= track.is_drum
-        if not track.is_drum and len(track.notes):
-            part = Part(name, _notes(track, division, bars), bars, has_lyrics=len(track.lyrics) > 0)
+    for track in tracks:
+        names, channels = track.meta[events.NAME], track.notes()
+        name = names[0][1].decode(errors="replace").strip(" \0") if names else ""
+        has_drums |= channels.pop(_DRUMS, None) is not None
+        for played in channels.values():
+            part = Part(name, bars=bars, has_lyrics=bool(track.meta[events.LYRIC]))
+            _add_notes(part, played, division)
             _add(piece.parts, part)
     for part in piece.parts:
-        _set_key(part, score, division)
+        _set_key(part, keys)
         if has_drums:
             part.remark("dropped", "Drums were left out.")
     if len(piece.parts) == 1:
+        markers = [text.decode(errors="replace") for _, text in meta(events.MARKER)]
         _restore(piece, [text[len(_MARKER) :] for text in markers if text.startswith(_MARKER)])
     yield piece
 
 
-def _is_cut_short(data: bytes) -> bool:
-    """Whether tracks are missing, which symusic would pass over in silence."""
-    end = 0
-    for _ in range(1 + int.from_bytes(data[10:12])):
-        end += 8 + int.from_bytes(data[end + 4 : end + 8])
-    return end > len(data)
-
-
-def _bars(score: Any) -> list[Bar]:
-    metres = {
-        sign.time / score.ticks_per_quarter: (sign.numerator, sign.denominator)
-        for sign in score.time_signatures
-        if sign.numerator and sign.denominator
-    }
+def _bars(signs: list[tuple[float, bytes]]) -> list[Bar]:
+    metres = {time: (sign[0], 2 ** sign[1]) for time, sign in signs if sign[0] and sign[1] < 8}
     bars = [Bar(start, metre) for start, metre in sorted(({0.0: None} | metres).items())]
     if len(bars) > 1 and (first := bars[0].metre) and (second := bars[1].metre):
         # Notation programs give an upbeat a time signature of its own.
@@ -77,37 +73,40 @@ def _bars(score: Any) -> list[Bar]:
     return bars
 
 
-def _notes(track: Any, division: int, bars: list[Bar]) -> list[Note]:
-    if len(track.notes) > MAX_EVENTS:
-        raise too_long()
-    columns = track.notes.numpy()
-    onsets = columns["time"] / division
-    durations = np.maximum(columns["duration"], 1) / division
-    starts = np.array([bar.start for bar in bars])
-    lengths = np.array([bar_length(bar.metre or (4, 4)) for bar in bars])
+def _add_notes(part: Part, played: list[tuple[int, int, int | None]], division: int) -> None:
+    ticks = [tick for tick, _, _ in played]
+    onsets = np.array(ticks) / division
+    starts = np.array([bar.start for bar in part.bars])
+    lengths = np.array([bar_length(bar.metre or (4, 4)) for bar in part.bars])
     before = np.append(0, np.ceil(np.diff(starts) / lengths[:-1]).cumsum())
     k = starts.searchsorted(onsets, "right") - 1
     numbers = (before[k] + (onsets - starts[k]) // lengths[k] + 1).astype(int)
-    rows = zip(*(a.tolist() for a in (onsets, durations, columns["pitch"], numbers)), strict=True)
-    return [Note(onset, length, pitch, None, f"bar {n}") for onset, length, pitch, n in rows]
+    ticks.append(ticks[-1] + division)
+    for (start, pitch, end), number in zip(played, numbers.tolist(), strict=True):
+        place = f"bar {number}"
+        if end is None:
+            end = ticks[bisect.bisect(ticks, start)]
+            part.remark("chosen", "A note that is never released was held until the next.", place)
+        part.add(Note(start / division, max(end - start, 1) / division, pitch, None, place))
 
 
 def _add(parts: list[Part], part: Part) -> None:
-    """symusic splits a track where its instrument or channel changes. Join such pieces again."""
-    if parts and (last := parts[-1]).name == part.name:
+    """Add a part, or join it to the last if one line passes from channel to channel."""
+    if parts and (last := parts[-1]).name == part.name and len(last.notes) <= MAX_NOTES:
         notes = sorted([*last.notes, *part.notes], key=lambda note: note.onset)
         if all(a.onset + 0.8 * a.duration < b.onset for a, b in itertools.pairwise(notes)):
             last.notes = notes
+            last.remarks |= part.remarks
             last.remark("chosen", "Instruments that take turns at one line were read as one part.")
             return
     parts.append(part)
 
 
-def _set_key(part: Part, score: Any, division: int) -> None:
-    first = min(note.onset for note in part.notes) * division
-    for sign in score.key_signatures:
-        if abs(sign.key) <= 7 and (sign.time <= first or not part.key):
-            part.key = Key(sign.key, "minor" if sign.tonality else "major")
+def _set_key(part: Part, signs: list[tuple[float, bytes]]) -> None:
+    for time, sign in signs:
+        sharps = int.from_bytes(sign[:1], signed=True)
+        if abs(sharps) <= 7 and (time <= part.notes[0].onset or not part.key):
+            part.key = Key(sharps, "minor" if sign[1] else "major")
     part.key_source = "default" if part.key == Key(0) else "stated"
 
 

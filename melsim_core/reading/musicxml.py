@@ -11,7 +11,7 @@ from ..keys import MODES, Key
 from ..melody import bar_length
 from .abc_fields import read_metre
 from .files import File, damaged, unzip
-from .score import SEMITONES, Note, Part, Piece, Unreadable, dotted, spelt
+from .score import MARKS, SEMITONES, Note, Part, Piece, Unreadable, dotted, spelt
 from .tables import parse_number
 
 _TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
@@ -36,11 +36,11 @@ def read(file: File) -> Iterator[Piece]:
         for number, measure in contents:
             reader.measure(measure, f"bar {number:.12}")
         piece.parts += reader.staves()
+        piece.marks = reader.marks | piece.marks
     for lower in piece.parts[1:]:  # endings are often marked above the top staff alone
         if len(lower.bars) == len(top := piece.parts[0].bars):
             for bar, above in zip(lower.bars, top, strict=True):
                 bar.ending = bar.ending or above.ending
-    piece.has_jumps = any(s.get("dacapo") or s.get("dalsegno") for s in root.iter("sound"))
     facts = {
         "title": root.findtext("work/work-title") or root.findtext("movement-title"),
         "composer": root.findtext("identification/creator[@type='composer']"),
@@ -74,6 +74,7 @@ class _PartReader:
         self.part = Part(name)
         self.by_staff: dict[str, list[Note]] = {}
         self.sung: set[str] = set()
+        self.marks: dict[str, float] = {}
         self.divisions = 1.0
         self.semitones = self.fifths = 0  # from written to sounding pitch
         self.is_drum = False
@@ -106,6 +107,9 @@ class _PartReader:
         self.place, self.time = place, self.start
         end, plays, opens_next = self.start, 1, False
         bar = self.part.bars[-1]
+        for sound in measure.iter("sound"):
+            for name in (name for name in MARKS if sound.get(name, "no") != "no"):
+                self.marks.setdefault(name, self.start)
         for element in measure:
             if element.tag == "note":
                 self.note(element)

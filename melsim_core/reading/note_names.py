@@ -3,7 +3,7 @@
 import functools
 import re
 
-from .score import MAX_EVENTS, Note, Part, Piece, spelt, too_long
+from .score import MAX_EVENTS, Note, Part, Piece, Unreadable, spelt, too_long
 from .tables import parse_number
 
 RESTS = {"r", "rest", "z"}
@@ -25,6 +25,12 @@ def read_list(text: str, name: str) -> Piece | None:
     """A crotchet for each of "C4 D4 Eb4", "C D Eb" or "60 62 63"; None if it may be ABC."""
     words = re.split(r"[\s;]+|,\s*(?=\S)", text.strip().rstrip(",;"), maxsplit=MAX_EVENTS)
     notes = [word for word in words if word and word.lower() not in RESTS]
+    numbers = notes if all(word.isdecimal() for word in notes) else []
+    if wrong := [word for word in numbers if len(word) > 3 or not 12 <= int(word) <= 127]:
+        raise Unreadable(
+            f"{wrong[0]:.20} is not a pitch. List MIDI numbers from 12 to 127 (60 is middle C). "
+            "If this is a table, head its columns 'onset' and 'pitch'."
+        )
     if not notes or not all(map(read_pitch, notes[:MAX_EVENTS])):
         return None
     has_octave = {word[-1].isdigit() for word in notes}

@@ -16,14 +16,16 @@ from ..keys import Key
 from ..melody import TICKS, Melody, bar_length, to_ticks
 from . import mcsv
 from .abc_fields import read_metre
+from .files import File
 from .note_names import RESTS, read_pitch
-from .score import EPSILON, Note, Part, Piece, Unreadable
+from .score import EPSILON, MAX_EVENTS, Note, Part, Piece, Unreadable, too_long
 from .tables import MISSING, Table, TableLike, plain, read_table
 
 _BEATS = ("", "crotchets", "quarters", "beats", "beat", "in beats", "ql", "quarter notes")
 _SECONDS = ("s", "sec", "secs", "seconds", "ms")
 _STARTS = ("onset", "onsets", "start", "onset time", "start time", "time")
 _LENGTHS = ("duration", "durations", "dur", "length", "quarter length")
+_ENDS = ("end", "end time", "offset", "offset time", "stop")
 _COLUMNS = {
     "pitch": (
         *("pitch", "midi", "note", "midi pitch", "pitch midi", "midi note", "midi number"),
@@ -31,12 +33,14 @@ _COLUMNS = {
     ),
     "onset": tuple(f"{name} {unit}" for name in _STARTS for unit in _BEATS),
     "duration": tuple(f"{name} {unit}" for name in _LENGTHS for unit in _BEATS),
+    "end": tuple(f"{name} {unit}" for name in _ENDS for unit in _BEATS),
     "id": (
         *("melody id", "tune id", "song id", "id", "melody", "tune", "song", "piece", "stimulus"),
         *("file", "file name"),
     ),
     "part": ("part", "voice", "track", "channel"),
     "spelling": ("spelling",),
+    "octave": ("octave",),
     "metre": ("metre", "meter", "time signature"),
     "key": ("key",),
     "exact": ("exact",),
@@ -44,12 +48,18 @@ _COLUMNS = {
 _CLOCK_COLUMNS = {
     "onset": tuple(f"{name} {unit}" for unit in _SECONDS for name in _STARTS),
     "duration": tuple(f"{name} {unit}" for unit in _SECONDS for name in _LENGTHS),
+    "end": tuple(f"{name} {unit}" for unit in _SECONDS for name in _ENDS),
 }
 _HEADINGS = [*itertools.chain(*_COLUMNS.values(), *_CLOCK_COLUMNS.values()), *mcsv.HEADINGS]
 _COMPUTED = ("notes", "source")
+_TITLES = re.compile(r"(tune|melody|song)?(title|name)")
+_BARS = re.compile(r"(bar|measure|takt)(number|no)?")
+_SLOWEST = 6  # crotchets. If the usual note is as long, times are in some other unit.
 
 
 def read(source: TableLike) -> Iterator[Piece]:
+    if isinstance(source, File) and _is_one_endless_melody(source):
+        raise too_long()
     table = read_table(source, expect=_HEADINGS)
     stem = "melody" if isinstance(source, pd.DataFrame) else PurePath(table.name).stem
     pieces = [mcsv.read(table, stem)] if mcsv.is_mcsv(table) else _NoteTable(table).pieces(stem)
@@ -60,10 +70,19 @@ def read(source: TableLike) -> Iterator[Piece]:
         yield piece
 
 
+def _is_one_endless_melody(file: File) -> bool:
+    """Whether a table has too many rows for one melody and no column that could name others."""
+    lines = re.finditer(rb"\w[^\r\n]*", file.data)
+    heading = next(lines, None)
+    known = {plain(name) for column in ("pitch", "onset", "duration") for name in _COLUMNS[column]}
+    cells = re.split("[,;\t]", heading[0][:200].decode(errors="replace")) if heading else [""]
+    return known.issuperset(map(plain, cells)) and any(itertools.islice(lines, MAX_EVENTS, None))
+
+
 class _NoteTable:
     def __init__(self, table: Table) -> None:
         self.table = table
-        table.require(*_COLUMNS["pitch"])
+        pitch = table.require(*_COLUMNS["pitch"])
         found = {name: table.find(*headings) for name, headings in _COLUMNS.items()}
         clock = {name: table.find(*headings) for name, headings in _CLOCK_COLUMNS.items()}
         self.in_seconds = found["onset"] is None and (
@@ -71,9 +90,17 @@ class _NoteTable:
             or (found["duration"] is None and clock["duration"] is not None)
         )
         found |= clock if self.in_seconds else {}
+        if found["onset"] is None:  # music21 calls an onset an offset
+            found["end"] = None
         self.columns = {name: k for name, k in found.items() if k is not None}
         self.others = [k for k, name in enumerate(table.header) if name and k not in found.values()]
         self.onsets, self.durations = self.times("onset"), self.times("duration")
+        counts_notes = "id" in self.columns and plain(table.header[pitch]) == "notes"
+        if counts_notes and len(set(table.texts(self.columns["id"]))) == len(table.rows):
+            raise table.error("it lists melodies, not their notes. Give a row for each note.")
+        if self.onsets is not None and self.durations is None and "end" in self.columns:
+            self.durations = table.numbers(self.columns["end"], missing=True)
+            self.durations = self.durations / self.per_unit("end") - self.onsets
         if self.onsets is None:
             for k in self.others:
                 if re.search("(?i)onset|start|offset|tick|beat|time|dur", table.header[k]):
@@ -89,10 +116,16 @@ class _NoteTable:
         if (huge := np.abs(values) > 1e12).any():
             message = f"the {name} is far too large. Correct it."
             raise self.table.error(message, self.table.rows[int(huge.argmax())])
-        return values / 1000 if re.search(r"(?i)ms\W*$", self.table.header[column]) else values
+        return values / self.per_unit(name)
+
+    def per_unit(self, name: str) -> int:
+        return 1000 if re.search(r"(?i)ms\W*$", self.table.header[self.columns[name]]) else 1
 
     def cell(self, name: str, row: int) -> str:
         return self.table.rows[row].cells[self.columns[name]] if name in self.columns else ""
+
+    def is_exact(self, row: int) -> bool:
+        return self.cell("exact", row).lower() == "yes"
 
     def ids(self, stem: str) -> list[str]:
         """Each row's melody: by the id column, and by others that change as the onsets restart."""
@@ -110,6 +143,14 @@ class _NoteTable:
             else:
                 is_new = bool((changes & restarts & ~explained).any())
                 is_id = is_new and restarts[changes].mean() > 0.8
+                heading = plain(self.table.header[column])
+                if is_id and _BARS.fullmatch(heading):
+                    raise self.table.error(
+                        "the onsets start again in each bar. Count them from the melody's start.",
+                        self.table.rows[int((changes & restarts).argmax()) + 1],
+                    )
+                if not chosen and _TITLES.fullmatch(heading):
+                    is_id |= 1 < len(set(texts)) == changes.sum() + 1 and not read_pitch(texts[0])
             if is_id:
                 explained |= changes
                 chosen += [texts] * (column != self.columns.get("part"))
@@ -142,8 +183,10 @@ class _NoteTable:
         voices: dict[str, list[int]] = {}
         for row in rows:
             voices.setdefault(self.cell("part", row), []).append(row)
+        if max(map(len, voices.values())) > MAX_EVENTS:
+            raise too_long(piece.place)
         piece.parts = [self.part(name, rows) for name, rows in voices.items()]
-        if self.cell("exact", rows[0]).lower() == "yes":
+        if self.is_exact(rows[0]):
             piece.timing = "exact"
         else:
             timed = {self.cell(name, row) for row in rows for name in ("onset", "duration")}
@@ -170,6 +213,16 @@ class _NoteTable:
             onsets, durations = (onsets - times[0]) / beat, durations / beat
             message = f"Times are in seconds. The usual gap, {beat:.3g} s, was taken as a crotchet."
             part.remark("chosen", message)
+        elif len(times) > 2 and median(gaps) >= _SLOWEST and not self.is_exact(rows[0]):
+            raise Unreadable(
+                f"the usual note would last {median(gaps):g} crotchets. Give times in crotchets "
+                "(a quaver is 0.5), or head them 'onset (ms)' if they are milliseconds.",
+                place,
+            )
+        elif "onset" in self.columns and plain(self.table.header[self.columns["onset"]]).endswith(
+            "time"
+        ):
+            part.remark("chosen", "Times were read as crotchets. For seconds, write 'onset (s)'.")
         for row, onset, duration in zip(rows, onsets.tolist(), durations.tolist(), strict=True):
             self.add_note(part, row, onset, duration)
 
@@ -188,8 +241,10 @@ class _NoteTable:
         text, place = self.cell("pitch", row), f"line {self.table.rows[row].line}"
         if text.lower() in RESTS:
             return
-        if text.lower() in MISSING:
-            part.remark("chosen", "A row without a pitch was read as a rest.", place)
+        if text[:1].isalpha() and not text[-1].isdigit() and read_pitch(text):
+            text += self.cell("octave", row)
+        if text.lower() in MISSING or (text in ("0", "-1") and not self.is_exact(row)):
+            part.remark("chosen", "A row without a pitch, or with 0 or -1, is a rest.", place)
         elif not (pitch := read_pitch(text)):
             message = (
                 f"{text!r:.30} is not a pitch. Write a MIDI number (0 to 127) or a name like F#4."
@@ -223,6 +278,8 @@ def _survives_reading(melody: Melody) -> bool:
     times = np.append(starts, lengths)
     return bool(
         len(melody) > 1
+        and melody.pitches.all()
+        and median([*np.diff(melody.onsets), melody.onsets[-1] - melody.onsets[-2]]) < _SLOWEST
         and (not melody.metre or 0 <= melody.onsets[0] < bar_length(melody.metre))
         and (lengths[:-1] <= np.diff(starts)).all()
         and ((times % (TICKS // 8) == 0) | (times % (TICKS // 6) == 0)).all()

@@ -1,20 +1,27 @@
 """From ticks and decimals to written rhythm.
 
 Times that already lie on a subdivision of their crotchet are kept, however fine it is. The rest
-go to the coarsest grid that fits them and keeps all notes apart.
+were performed: each crotchet gets the grid that best trades simplicity against fit, given how
+steady the player is and which grids the rest of the melody uses.
 """
 
 import itertools
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from ..arrays import Floats, Ints
 from .score import Note
 
 _PLAIN = (1, 2, 3, 4, 6, 8, 5, 7)
 _FINE = (9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 24, 28, 32, 48, 64)
-# Rival grids, in steps to the crotchet, and how far from them a performer strays, in crotchets.
-_PERFORMED = (((1,), 0.11), ((2,), 0.11), ((4, 3), 0.085), ((8, 6), 0.07), ((16, 12), 0.05))
-_EARLY = _PERFORMED[0][1]
+# A performer's grids, in steps to the crotchet, and how often each is expected.
+_GRIDS, _SHARES = np.array([(1, 2, 4, 3, 8, 6, 16, 12), (30, 35, 22, 8, 3, 1.5, 0.3, 0.2)])
+_STEPS = _GRIDS.repeat(2)  # a note's choices: the step before it and the step after, on each grid
+_SCATTERS = np.array([0.015, 0.035, 0.07])  # how far a player may usually stray, in crotchets
+_LAGS = np.linspace(-0.11, 0.11, 23)  # how far ahead of the click, or behind it
+_CLASH = 1e4  # the cost of two notes out of order, or on different grids in one crotchet
 
 
 def _snapped(times: Sequence[float], steps: int) -> list[float]:
@@ -25,8 +32,8 @@ def _error(times: Sequence[float], steps: int) -> float:
     return max(abs(time * steps - round(time * steps)) for time in times) / steps
 
 
-def _rise(times: Sequence[float], after: float = -math.inf) -> bool:
-    return all(a < b for a, b in itertools.pairwise([after, *times]))
+def _rise(times: Sequence[float]) -> bool:
+    return all(a < b for a, b in itertools.pairwise(times))
 
 
 def _written(times: list[float], quickest: float, resolution: float) -> list[float] | None:
@@ -38,20 +45,43 @@ def _written(times: list[float], quickest: float, resolution: float) -> list[flo
     return None
 
 
-def _performed(times: list[float], after: float, tiers: int) -> list[float] | None:
-    for rivals, tolerance in _PERFORMED[:tiers]:
-        for steps in sorted(rivals, key=lambda steps: _error(times, steps)):
-            if _error(times, steps) <= tolerance and _rise(new := _snapped(times, steps), after):
-                return new
-    return None
+def _performed(times: Floats, written: Floats) -> list[float]:
+    """The likeliest rhythm, keeping the times that are `written` (not NaN)."""
+    is_free, shares, lag = np.isnan(written)[:, None], _SHARES / _SHARES.sum(), 0.0
+    if is_free.all():  # the lag that brings the most notes near a simple place in the crotchet
+        simple = np.array([1, 2, 4])[:, None, None]
+        offsets = (times - _LAGS[:, None]) * simple
+        nearness = np.exp(-(((offsets - offsets.round()) / simple / 0.05) ** 2))
+        lag = _LAGS[nearness.sum(axis=(0, 2)).argmax()]
+    for _ in range(2):
+        steps = np.floor(np.outer(times - lag, _STEPS)) + np.arange(len(_STEPS)) % 2
+        places = np.where(is_free, steps / _STEPS, written[:, None])
+        fineness = np.log(_STEPS / np.gcd(steps.astype(int), _STEPS.astype(int)))
+        errors = (places + lag - times[:, None])[:, None] / _SCATTERS[:, None]
+        surprise = 5 * np.log1p(errors**2 / 9) + np.log(_SCATTERS)[:, None]  # Student's t
+        costs = surprise + fineness[:, None]
+        path = _cheapest(places, costs * is_free[:, None], -np.log(shares).repeat(2))
+        placed = places[np.arange(len(path)), path]
+        used = path[np.unique(np.floor(placed), return_index=True)[1]] // 2
+        shares = 4 * shares + np.bincount(used, minlength=len(_GRIDS))
+        shares, lag = shares / shares.sum(), np.median(times - placed)
+    return list(itertools.accumulate(placed.tolist(), lambda a, b: b if b > a else a + 1 / 64))
 
 
-def _kept_apart(times: list[float], after: float) -> list[float]:
-    """The last resort, for notes too close together for any ordinary grid."""
-    placed = [after]
-    for time in _snapped(times, 32):
-        placed.append(max(time, placed[-1] + 1 / 64))
-    return placed[1:]
+def _cheapest(places: Floats, costs: Floats, grid_costs: Floats) -> Ints:
+    """The Viterbi path through ``places[note, choice]``, at ``costs[note, scatter, choice]``."""
+    before, after = places[:-1, None, :], places[1:, :, None]
+    in_one_beat = np.floor(before) == np.floor(after)
+    clashes = (after <= before) | (in_one_beat & (_STEPS[:, None] != _STEPS))
+    moves = _CLASH * clashes + grid_costs[:, None] * ~in_one_beat
+    totals = [costs[0] + grid_costs]
+    for move, cost in zip(moves, costs[1:], strict=True):
+        totals.append((totals[-1][:, None] + move).min(axis=2) + cost)
+    scatter, last = divmod(int(totals.pop().argmin()), len(_STEPS))
+    path = [last]
+    for total, move in zip(reversed(totals), moves[::-1], strict=True):
+        path.append((total[scatter] + move[path[-1]]).argmin())
+    return np.array(path[::-1])
 
 
 def quantise(onsets: list[float], resolution: float) -> list[float]:
@@ -63,27 +93,16 @@ def quantise(onsets: list[float], resolution: float) -> list[float]:
     if all((time * 8 + 1e-9) % 1 < 2e-9 or (time * 6 + 1e-9) % 1 < 2e-9 for time in onsets):
         return onsets
     gaps = [math.inf, *(b - a for a, b in itertools.pairwise(onsets)), math.inf]
-    written: list[float | None] = []
+    written: list[float] = []
     for _, group in itertools.groupby(onsets, lambda time: math.floor(time + resolution)):
         times = list(group)
         quickest = min(gaps[len(written) : len(written) + len(times) + 1])
-        written += _written(times, quickest, resolution) or [None] * len(times)
-    if written.count(None) > len(onsets) / 5:  # then the rest fit by chance
-        if whole := _performed(onsets, -math.inf, tiers=3):
-            return whole
-        written = [None] * len(onsets)
-
-    placed: list[float] = []
-    for _, group in itertools.groupby(onsets, lambda time: math.floor(time + _EARLY)):
-        times, after = list(group), placed[-1] if placed else -math.inf
-        known = [
-            time for time in written[len(placed) : len(placed) + len(times)] if time is not None
-        ]
-        if len(known) == len(times) and _rise(known, after):
-            placed += known
-        else:
-            placed += _performed(times, after, len(_PERFORMED)) or _kept_apart(times, after)
-    return placed
+        written += _written(times, quickest, resolution) or [math.nan] * len(times)
+    if math.nan not in written and _rise(written):
+        return written
+    if written.count(math.nan) > len(onsets) / 5:  # then the rest fit by chance
+        written = [math.nan] * len(onsets)
+    return _performed(np.array(onsets), np.array(written))
 
 
 def note_values(notes: list[Note], onsets: list[float], resolution: float) -> list[float]:

@@ -1,6 +1,8 @@
 """Ratings in any layout, made long: a row for each rating, pair or rater, or a square matrix."""
 
 import dataclasses
+import re
+from statistics import median_low
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,9 @@ from . import headings as h
 from .tables import MISSING, Table, TableLike, parse_number, plain, read_table
 
 _ASIDE = set(map(plain, h.ASIDE))
+_RATED = re.compile(r"similar|rating|distance|differen")
+_UNLIKE = re.compile(r"dissimilar|distance|differen")
+_NOT_RATED = re.compile(r"(?<![a-z])(rt|time|ms|sd|se|confidence|started|stopped|familiarity)\b")
 _SUMMARIES = set(map(plain, (*h.MEAN, "sd", "std", "se", "median", "total", "sum")))
 
 
@@ -32,7 +37,7 @@ def split_workbook(source: TableLike, table: Table) -> tuple[Table, Table | None
     column = key.find(*h.PAIR)
     labels = filter(plain, key.texts(min({0, 1, 2} - sides) if column is None else column))
     other = read_table(source, expect=(*labels, *h.RATER, *h.RATING))
-    if other.header == key.header or key.find(*h.RATING) is not None:
+    if other.header == key.header or rating_column(key) is not None:
         return table, None
     other.notices.clear()
     return other, key
@@ -41,7 +46,7 @@ def split_workbook(source: TableLike, table: Table) -> tuple[Table, Table | None
 def ratings_in(table: Table, key: Table | None) -> pd.DataFrame:
     """Columns first, second, rating and perhaps rater. Labels that `key` lacks stay in first."""
     first, second = table.find(*h.FIRST), table.find(*h.SECOND)
-    rater, rating, pair = (table.find(*names) for names in (h.RATER, h.RATING, h.PAIR))
+    rater, rating, pair = table.find(*h.RATER), rating_column(table), table.find(*h.PAIR)
     if _is_square(table):
         return _square(table)
     if first is not None and second is not None:
@@ -72,6 +77,18 @@ def check_scale(table: Table, ratings: pd.Series) -> None:
         )
 
 
+def rating_column(table: Table) -> int | None:
+    """The column headed as a rating; or the only one with a heading like "Similarity (1-7)"."""
+    if (column := table.find(*h.RATING)) is not None:
+        return column
+    headings = {k: heading.casefold().replace("_", " ") for k, heading in enumerate(table.header)}
+    found = [
+        k for k, text in headings.items() if _RATED.search(text) and not _NOT_RATED.search(text)
+    ]
+    found = found and sorted({*found} & {*rating_columns(table, [])})
+    return found[0] if len(found) == 1 else None
+
+
 def rating_columns(table: Table, used: list[int | None]) -> list[int]:
     """The columns that hold mostly numbers, less those known to be something else."""
     found = []
@@ -94,7 +111,19 @@ def _values(table: Table, columns: list[int], used: list[int | None]) -> Floats:
         )
     if unread := [name for k, name in enumerate(table.header) if k not in {*columns, *used}]:
         notify(f"{table.name}: {listing(unread)} did not look like ratings, and was not read.")
-    return np.column_stack([table.numbers(column, missing=True) for column in columns])
+    values = np.column_stack([table.numbers(column, missing=True) for column in columns])
+    given = {
+        k: v[~np.isnan(v)] for k, v in zip(columns, values.T, strict=True) if not np.isnan(v).all()
+    }
+    usual = median_low([each.max() for each in given.values()] or [0])
+    for column, each in given.items() if len(given) > 1 else ():
+        is_count = len(each) > 10 and (np.diff(each) == 1).all()
+        if is_count or np.median(each) > 1.5 * (10 if usual <= 10 else max(usual, 100)):
+            raise table.error(
+                f"column {table.header[column]!r} is not on the scale of the others. Delete it if "
+                "it holds no ratings; or, if only one column does, head that one 'rating'."
+            )
+    return values
 
 
 def _by_pair(
@@ -105,26 +134,33 @@ def _by_pair(
     used = [*naming.values(), rating]
     if rater is None:
         columns = rating_columns(table, used)
-        if rating is None or _is_mean_of(table, rating, columns):
+        if rating is None and len(columns) == 1:
+            rating = columns[0]
+            notify(f"{table.name}: {table.header[rating]!r} was read as ratings of similarity.")
+        elif rating is None or _is_mean_of(table, rating, columns):
             values = _values(table, columns, used)
             frame = frame.loc[frame.index.repeat(len(columns))].assign(rating=values.ravel())
-            if len(columns) > 1:
-                raters = [table.header[column] or f"column {column + 1}" for column in columns]
-                frame.insert(0, "rater", raters * len(values))
-            notify(f"{table.name}: {len(columns):,} columns of numbers were each read as a rater.")
+            raters = [table.header[column] or f"column {column + 1}" for column in columns]
+            frame.insert(0, "rater", raters * len(values))
+            notify(f"{table.name}: the columns {listing(raters)} were each read as a rater.")
             return frame
     else:
         frame.insert(0, "rater", names_in(table, rater))
-    rating = table.require(*h.RATING)
+    rating = table.require(*h.RATING) if rating is None else rating
     numbers = table.numbers(rating, missing=True)
     if blank := int(np.isnan(numbers).sum()):
         notify(f"{table.name}: {blank:,} rows have no rating, and were left out.")
-    if rating == table.find(*h.UNLIKENESS) and blank < len(numbers):
-        notify(
-            f"{table.name}: {table.header[rating]!r} was reversed, so that higher is more alike."
-        )
-        numbers = np.nanmin(numbers) + np.nanmax(numbers) - numbers
-    return frame.assign(rating=numbers)
+    return frame.assign(rating=_as_likeness(table, rating, numbers))
+
+
+def _as_likeness(table: Table, column: int, numbers: Floats) -> Floats:
+    """Ratings in which higher is more alike, whichever way the heading says that they run."""
+    heading = table.header[column]
+    name = re.split(r"[(\[:]", heading.casefold())[0]  # not "Rating (1 = dissimilar)"
+    if not _UNLIKE.search(name) or re.search("(?<!dis)similar", name) or np.isnan(numbers).all():
+        return numbers
+    notify(f"{table.name}: {heading!r} was reversed, so that higher is more alike.")
+    return np.nanmin(numbers) + np.nanmax(numbers) - numbers
 
 
 def _is_mean_of(table: Table, mean: int, columns: list[int]) -> bool:
@@ -166,9 +202,16 @@ def _is_square(table: Table) -> bool:
 def _square(table: Table) -> pd.DataFrame:
     """Each row is a first melody, and each column a second."""
     values = _values(table, list(range(1, len(table.header))), [0])
+    values = _as_likeness(table, 0, values)
     pairs = pd.MultiIndex.from_product([names_in(table, 0), table.header[1:]])
     frame = pairs.to_frame(False, ["first", "second"]).assign(rating=values.ravel()).dropna()
     first, second = frame["first"].str.casefold(), frame["second"].str.casefold()
+    own, rest = frame["rating"][first == second], frame["rating"][first != second]
+    if own.max() <= rest.min() < rest.max() and "similar" not in table.header[0].casefold():
+        raise table.error(
+            "the diagonal holds the lowest values, so these may be distances. Write 'distance' or "
+            "'similarity' in the top left cell, and leave empty the pairs that were not rated."
+        )
     either_way = frame.assign(first=np.minimum(first, second), second=np.maximum(first, second))
     frame, mirrored = frame[first != second], either_way[first != second].duplicated()
     is_symmetric = 2 * mirrored.sum() == len(frame)

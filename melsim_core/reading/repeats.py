@@ -1,12 +1,14 @@
-"""Playing out repeats, endings and lists of sections."""
+"""Playing out repeats, endings, jumps and lists of sections."""
 
+import bisect
 import dataclasses
+import itertools
 from collections.abc import Iterator
 
-from .score import EPSILON, MAX_EVENTS, Bar, Note, Part, Unreadable, too_long
+from .score import EPSILON, MAX_EVENTS, Bar, Note, Part, Piece, too_long
 
 
-def unfold(part: Part, order: list[str]) -> None:
+def unfold(part: Part, piece: Piece) -> None:
     """Rewrite a part's notes and bars in the order of playing."""
     bars, notes = part.bars, part.notes
     contents: list[list[Note]] = [[] for _ in bars]
@@ -18,10 +20,12 @@ def unfold(part: Part, order: list[str]) -> None:
     ends = [bar.start for bar in bars[1:]]
     ends.append(max([bars[-1].start, *(note.onset + note.duration for note in contents[-1])]))
 
+    played = list(itertools.islice(_by_sections(part, piece), MAX_EVENTS + 1))
+    if len(played) > MAX_EVENTS:
+        raise too_long()
+    played = _with_jump(part, piece.marks, played)
     part.notes, part.bars, time = [], [], 0.0
-    for k in _by_sections(bars, order) if order else _by_signs(bars):
-        if len(part.bars) > MAX_EVENTS:
-            raise too_long()
+    for k in played:
         shift = time - bars[k].start
         part.bars.append(Bar(time, bars[k].metre))
         for note in contents[k]:
@@ -29,18 +33,44 @@ def unfold(part: Part, order: list[str]) -> None:
         time = ends[k] + shift
 
 
-def _by_sections(bars: list[Bar], order: list[str]) -> Iterator[int]:
-    sections: dict[str, list[int]] = {}
+def _by_sections(part: Part, piece: Piece) -> Iterator[int]:
     current: list[int] = []
-    sections[""] = current
-    for k, bar in enumerate(bars):
+    sections = {"": current}
+    for k, bar in enumerate(part.bars):
         if bar.section:
             current = sections.setdefault(bar.section, [])
         current.append(k)
-    for name in ["", *order]:
-        if name not in sections:
-            raise Unreadable(f"its list of sections names {name!r}, but no section is so labelled.")
-        yield from sections[name]
+    if absent := [name for name in piece.order if name not in sections]:
+        part.remark("dropped", f"No section is labelled {absent[0]!r}, so their order was ignored.")
+    if absent or not piece.order:
+        yield from _by_signs(part.bars)
+        return
+    for name in ["", *piece.order]:
+        span = sections[name]
+        bars = [part.bars[k] for k in span]
+        yield from span if piece.order_repeats else (span[k] for k in _by_signs(bars))
+
+
+def _with_jump(part: Part, marks: dict[str, float], played: list[int]) -> list[int]:
+    """Add a D.C. or D.S. al Fine. On the way back, nothing repeats and the last endings count."""
+    starts = [bar.start for bar in part.bars]
+    at = {name: bisect.bisect(starts, time + EPSILON) - 1 for name, time in marks.items()}
+    jump = at.get("dalsegno", at.get("dacapo"))
+    if jump is None:
+        return played
+    last = {k: turn for turn, k in enumerate(played)}
+    start = at.get("segno", jump) if "dalsegno" in at else 0
+    if "coda" in at or not start <= at.get("fine", -1) < jump or jump not in last:
+        part.remark("chosen", "A D.C. or D.S. was not followed: only those that end at Fine are.")
+        return played
+    if start and marks["segno"] > starts[start] + EPSILON:  # written before its barline
+        start += 1
+    # A bar is passed over if it is last played before an earlier bar is: it is an early ending.
+    again: list[int] = []
+    for k in range(start, at["fine"] + 1):
+        if k in last and (not again or last[k] > last[again[-1]] or k == at["fine"]):
+            again.append(k)
+    return played[: last[jump] + 1] + again + played[last[jump] + 1 :]
 
 
 def _by_signs(bars: list[Bar]) -> Iterator[int]:

@@ -18,6 +18,7 @@ from .repeats import unfold
 from .score import EPSILON, Note, Part, Piece, Unreadable, too_long
 
 _SPREAD = 1 / 12  # the most, in crotchets, by which the notes of a played chord differ in onset
+_LEGATO = 0.45  # the most by which a note of a single line is held over a short one after it
 _NAMES = {fifths: name_of(fifths) for fifths in range(-22, 27)}
 
 
@@ -39,9 +40,7 @@ def to_melody(
     if piece.timing == "written":
         _check_bars(part)
     if repeats == "unfold":
-        unfold(part, piece.order)
-        if piece.has_jumps:
-            part.remark("chosen", "Repeat signs were played out, but not jumps such as D.C.")
+        unfold(part, piece)
     notes = _top_line(part, _merge_ties(part.notes), piece.timing)
     if not 0 < len(notes) <= MAX_NOTES:
         raise too_long(piece.place) if notes else Unreadable("no notes are played.", piece.place)
@@ -128,12 +127,13 @@ def _top_line(part: Part, notes: list[Note], timing: str) -> list[Note]:
 
     has_chords = len(dropped) > len(notes) / 20
     line = tops[:1]
-    for note in tops[1:]:
+    for previous, note in itertools.pairwise(tops):
         last = line[-1]
         overlap = last.onset + last.duration - note.onset
         if overlap > 100 * EPSILON:
+            is_alone = previous is last and not has_chords and note.duration < overlap < _LEGATO
             is_legato = timing == "measured" and not (
-                overlap > note.duration - EPSILON
+                (overlap > note.duration - EPSILON and not is_alone)
                 or (has_chords and overlap >= min(0.5, 0.75 * note.duration))
             )
             if note.pitch < last.pitch and not is_legato:

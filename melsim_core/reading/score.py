@@ -10,6 +10,7 @@ from ..melody import MAX_CROTCHETS, MAX_NOTES, Metre
 EPSILON = 1e-6  # times closer than this, in crotchets, are the same time
 MAX_EVENTS = 10 * MAX_NOTES  # in one part, before ties merge and chords are reduced
 SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
+MARKS = ("dacapo", "dalsegno", "segno", "fine", "coda")
 FIFTHS = dict(zip("FCGDAEB", range(-1, 6), strict=True))
 
 
@@ -113,7 +114,8 @@ class Piece:
     usual_bar: float = 0.0  # the length of a bar when no metre is given, if the format has one
     place: str = ""
     order: list[str] = field(default_factory=list)  # its sections, as played
-    has_jumps: bool = False  # da capo, dal segno and the like
+    order_repeats: bool = False  # whether the order already plays out the repeat signs
+    marks: dict[str, float] = field(default_factory=dict)  # when each of `MARKS` is first met
     error: Unreadable | None = None  # why this one piece of a file could not be read
 
 

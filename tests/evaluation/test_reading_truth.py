@@ -41,6 +41,11 @@ def workbook(**sheets):
 
 LAYOUTS = {
     "long": lambda: LONG,
+    "columns": lambda: LONG.to_dict("list"),
+    "records": lambda: LONG.to_dict("records"),
+    "a list of one": lambda: [LONG],
+    "long, with a scale": lambda: LONG.rename(columns={"rating": "Rating (1 = different)"}),
+    "long, logged": lambda: LONG.rename(columns={"rating": "sim_rating"}).assign(rating_rt=900),
     "long, German": lambda: text("Study\n\n" + LONG.to_csv(sep=";", decimal=",", index=False)),
     "long, Excel": lambda: workbook(notes=pd.DataFrame(["Hello"]), data=LONG),
     "long, file names": lambda: LONG.assign(first="midi\\" + LONG["first"].str.upper() + ".MID"),
@@ -82,6 +87,48 @@ def test_dissimilarities_are_reversed():
     assert found.means["rating"].tolist() == [7, 6, 1]
 
 
+def test_reaction_times_beside_a_rating_are_not_raters():
+    content = "first,second,trial_index,Dissimilarity (1-7),rt_ms\nx,y,1,1,900\nx,z,2,7,1200"
+    assert ms.read_truth(text(content)).means["rating"].tolist() == [7, 1]
+
+
+def test_a_matrix_of_distances_is_reversed_if_it_says_so_and_else_refused():
+    matrix = ",x,y,z\nx,0,1,2\ny,1,0,3\nz,2,3,0"
+    assert ms.read_truth(text("Distance" + matrix)).means["rating"].tolist() == [2, 1, 0]
+    assert ms.read_truth(text("Similarity" + matrix)).means["rating"].tolist() == [1, 2, 3]
+    with pytest.raises(ms.MelsimError, match="may be distances"):
+        ms.read_truth(text(matrix))
+
+
+def test_mappings_of_pairs_and_of_members():
+    assert ms.read_truth({("x", "y"): 2, ("y", "x"): 5}).means["rating"].tolist() == [2, 5]
+    found = ms.read_truth({"airs": IDS[:2], "jigs": {IDS[2]}}, named(IDS))
+    assert found.families.tolist() == ["airs", "airs", "jigs"]
+    assert ms.read_truth({IDS[0]: {IDS[1]}}, named(IDS)).groups == {IDS[0]: [[IDS[1]]]}
+
+
+@pytest.mark.parametrize("layout", ["long", "wide", "two sheets"])
+def test_the_ratings_sheet_can_count_errors(layout):
+    made = ms.variants.simulate_experiment(ms.datasets.load("examples"), references=3, careless=0)
+    counts = made.errors.drop(columns="transposition").rename(columns={"rhythm": "Rhythm errors"})
+    pairs = made.ratings.by_rater.reset_index().merge(counts, how="left").rename(lambda k: f"Q{k}")
+    raters = made.ratings.raters
+    source = {
+        "long": lambda: text(made.ratings.table.merge(counts, how="left").to_csv(index=False)),
+        "wide": lambda: text(pairs.assign(second=pairs["second"] + ".mid").to_csv(index=False)),
+        "two sheets": lambda: workbook(
+            data=pairs[raters].T.rename_axis("rater"),
+            pairs=pairs.drop(columns=raters).rename_axis("pair"),
+        ),
+    }[layout]()
+    study = ms.evaluation.rating_study(made.melodies, source, rule="none")
+    assert study.ratings.raters == raters
+    pd.testing.assert_frame_equal(
+        ms.evaluation.error_regression(study.ratings, study.errors, positions="interval"),
+        ms.evaluation.error_regression(made.ratings, made.errors, positions="interval"),
+    )
+
+
 def test_the_original_is_heard_first_and_a_notice_says_so():
     tunes = named([f"{side}_{k}" for k in (1, 2, 3) for side in ("defendant", "plaintiff")])
     with pytest.warns(ms.MelsimNotice, match="'plaintiff_1' heard first"):
@@ -117,6 +164,7 @@ def test_the_columns_tell_the_kind(content, kind, rows):
         ("rater,case1,case2,case10\n1,1,2,3\n2,x,2,3", "line 3: column 'case1' has 'x'"),
         ("rater,notes1,words1\n1,1,2", "'notes1' and 'words1' both fit 'case1a', 'case1b'"),
         ("rater,case1,case2\n1,1,2\n2,3,99\n3,7,5", "line 3: the rating 99 is far off"),
+        ("a,b,Note,Alter\nx,y,3,25\nx,z,4,31", "'Alter' is not on the scale"),
         ("query,judge,candidate,rank\nq,1,x,1", "judges' own rankings"),
         ("colour,shape\nred,round", "found no judgements under the headings 'colour', 'shape'"),
         ("id,family\ncase1a,x\ncase1a,y", "'case1a' has two families"),

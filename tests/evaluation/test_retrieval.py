@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -152,3 +153,17 @@ def test_typkes_groups_match_scipys_rank_sum_test(rule, seed):
     groups = typke_groups(lists, rule=rule, level=level)
     assert groups == naive_groups(lists, rule, level)
     assert groups == typke_groups(lists[::-1], rule=rule, level=level)
+
+
+def test_melodies_and_numbers_stand_for_their_ids():
+    tunes = ms.Collection(ms.Melody([60], [0], id=id) for id in "12")
+    assert ms.retrieval_scores(tunes, [[1], [2]])["adr"] == 1
+
+
+@pytest.mark.parametrize(
+    ("ranking", "groups"),
+    [(["a"], {"q": [["a"]]}), ([["a"]], ["a"]), (None, None), (pd.Series({"a": 0.5}), [["a"]])],
+)
+def test_slips_are_not_scored_as_misses(ranking, groups):
+    with pytest.raises(ms.MelsimError):
+        ms.retrieval_scores(ranking, groups)

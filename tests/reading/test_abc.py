@@ -76,6 +76,34 @@ def test_repeats(music, played):
     assert "".join(tune(music)[0].spelling) == "".join(filter(str.isalpha, music))
 
 
+@pytest.mark.parametrize(
+    ("order", "music", "played"),
+    [
+        ("", "|:C|D!fine!:|E|F!D.C.!|]", "CDCDEFCD"),
+        ("", 'C|1D:|2"Fine"E||F:|"D.C. al Fine"', "CDCEFFCE"),
+        ("", 'C!segno!|D|"^Fine"E|"D.S."F|]', "CDEFDE"),
+        ("", 'C|SD|"^Fine"E|"D.S."F|]', "CDEFDE"),
+        ("P:(AB)2A", "P:A\nC:|\nP:B\nD|", "CCDCCDCC"),
+        ("P:BA", "[P:A]C|[P:B]D|", "DC"),
+        ("P:Piper's setting", "C|D|", "CD"),
+    ],
+)
+def test_jumps_and_the_order_of_sections(order, music, played):
+    tunes = tune(music, f"{order}\nM:1/4\nL:1/4\nK:C", repeats="unfold")
+    assert ("".join(tunes[0].spelling), len(tunes.notices)) == (played, 0)
+
+
+@pytest.mark.parametrize(("order", "music"), [("", "C|D!D.C.!|"), ("P:AB", "[P:A]C|D|")])
+def test_what_cannot_be_played_out_is_a_notice(order, music):
+    tunes = tune(music, f"{order}\nM:1/4\nL:1/4\nK:C", repeats="unfold")
+    assert (tunes[0].spelling, len(tunes.notices)) == (("C", "D"), 1)
+
+
+def test_small_letters_for_fields_and_a_word_processors_quotes():
+    typed = ms.parse("x:1\nm:3/4\nl:1/4\nk:G\n“Am”d’ E F|")
+    assert (notes(typed[0]), len(typed.notices)) == ([(86, 0), (64, 1), (66, 2)], 0)
+
+
 def test_voices():
     header = 'L:1/4\nV:hi name="Flute"\nV:lo name="Cello"\nK:G'
     music = "[V:lo] F,2|\n[V:hi] f g|\n[V:lo] G,2|"
@@ -120,7 +148,7 @@ def test_typed_music(text, expected):
 def test_typed_text_that_is_doubtful_or_empty():
     assert "add a barline" in said(ms.reading.parse("C2 D2"))
     for text in ("", "this is not music"):
-        with pytest.raises(ms.MelsimError, match="No pitched notes"):
+        with pytest.raises(ms.MelsimError, match="Type some notes"):
             ms.reading.parse(text)
 
 

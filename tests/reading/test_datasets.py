@@ -6,6 +6,7 @@ import http.server
 import re
 import threading
 
+import numpy as np
 import pytest
 
 import melsim_core as ms
@@ -77,6 +78,22 @@ def test_the_cache_is_used_and_rebuilds_itself(cache, monkeypatch):
     (file,) = corpus.paths("oneill")
     monkeypatch.setattr(corpus, "paths", lambda name: [file.with_name("0051-0100.abc")])
     assert ms.datasets.load("oneill").ids[0] == "oneill-51"
+
+
+def test_a_cache_is_never_run_as_code(cache, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    first = ms.datasets.load("oneill")
+    (path,) = cache.iterdir()
+    with np.load(path) as saved:
+        key = saved["key"]
+    np.savez(path, key=key, facts=np.array([Trap()]), notes=np.array([Trap()]))
+    assert list(ms.datasets.load("oneill")) == list(first)
+    assert not (tmp_path / "ran").exists()
+    again = ms.datasets.load("oneill")
+    assert [(m, m.spelling) for m in again] == [(m, m.spelling) for m in first]
 
 
 def test_an_unwritable_cache_is_harmless(cache):

@@ -158,3 +158,9 @@ def test_kern_spines_and_sections():
     assert notes(read("a.krn", text)[0]) == [(67, 0), (69, 1), (71, 2)]
     assert notes(read("a.krn", text, part=2, repeats="unfold")[0]) == [(48, 0), (50, 2), (48, 4)]
     assert "cut short" in said(read("a.krn", text[:-6]))
+
+
+def test_musicxml_da_capo_al_fine():
+    fine, back = '<direction><sound fine="yes"/></direction>', '<sound dacapo="yes"/>'
+    text = musicxml(xml_note("C", 4, 18) + fine, xml_note("D", 4, 18) + back)
+    assert read("a.xml", text, repeats="unfold")[0].pitches.tolist() == [60, 62, 60]

@@ -56,6 +56,13 @@ def test_patterns_lists_and_uploads(folder, monkeypatch):
         ("K:C\nCDE|", "ms.parse"),
         ([], "at least one file"),
         (3, "Expected a file name"),
+        ({"pitch": [60]}, "give a DataFrame"),
+        (b"MThd", "but got b'MThd'"),
+        (ms.Collection([TUNE]), "already read"),
+        ("examples", r"ms.datasets.load\('examples'\)"),
+        ("tune10", "Did you mean 'tune10.abc'"),
+        ('"tune10.abc"', "Did you mean 'tune10.abc'"),
+        ("more\tune2.ABC", "in place of each backslash"),
     ],
 )
 def test_errors(folder, monkeypatch, source, message):

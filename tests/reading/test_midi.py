@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from music_files import midi, midi_key, midi_metre, midi_name, notes, read, said
 
+import melsim_core as ms
+from melsim_core.reading.midi_events import Track, chunks
 from melsim_core.reading.quantising import quantise
 
 
@@ -73,4 +75,48 @@ def test_quantising_never_merges_notes_or_moves_them_far(ticks):
     onsets = [tick / 480 for tick in sorted(ticks)]
     placed = quantise(onsets, 1.01 / 480)
     assert (np.diff(placed) > 0).all()
-    assert np.abs(np.subtract(placed, onsets)).max() <= 0.11 + len(ticks) / 64
+    assert np.abs(np.subtract(placed, onsets)).max() <= 0.35 + len(ticks) / 64
+
+
+@pytest.mark.parametrize("lag", [-0.08, 0, 0.06])
+def test_playing_ahead_of_the_click_or_behind_it_changes_nothing(lag):
+    tune = ms.datasets.load("examples")["soldiers-joy-aird"]
+    onsets = tune.onsets + 4 + np.random.default_rng(0).normal(lag, 0.025, len(tune))
+    assert quantise(onsets.tolist(), 1.01 / 480) == pytest.approx(tune.onsets + 4)
+
+
+def test_a_few_stray_notes_leave_written_quintuplets_alone():
+    written = [0, 0.2, 0.4, 0.6, 0.8, 1, 2, 3, 4]
+    assert quantise([*written, 4.98, 6], 1.01 / 960) == pytest.approx([*written, 5, 6])
+
+
+def test_a_note_that_is_never_released_is_kept_and_takes_no_others_release():
+    stuck = [(0, b"\x90\x48\x50"), *line([62, 72, 59], start=480), (1920, b"\x90\x3c\x50")]
+    tunes = read("a.mid", midi(stuck))
+    assert notes(tunes[0]) == [(72, 0), (62, 1), (72, 2), (59, 3), (60, 4)]
+    assert tunes[0].durations.tolist() == [1] * 5
+    assert tunes.notices.place.tolist() == ["bar 1 and 1 more"]
+    assert "never released" in said(tunes)
+
+
+def test_running_status_system_messages_and_presses_without_force():
+    events = [(0, b"\xf0\x02\x7e\xf7"), (0, b"\x90\x3c\x50"), (480, b"\x3c\0")]
+    events += [(720, b"\x3e\x50"), (960, b"\x3e\0")]
+    (melody,) = read("a.mid", midi(events))
+    assert (notes(melody), melody.durations.tolist()) == ([(60, 0), (62, 1.5)], [1, 0.5])
+
+
+def test_legato_may_cover_a_short_note():
+    played = [(0, 620, 67), (480, 130, 65), (600, 360, 64)]
+    assert notes(read("a.mid", midi(played))[0]) == [(67, 0), (65, 1), (64, 1.25)]
+
+
+def test_the_events_agree_with_symusic(shared):
+    import symusic
+
+    for path in shared.glob("data/user-files/*.mid"):
+        data = path.read_bytes()
+        tracks = symusic.Score.from_midi(data).tracks
+        theirs = sorted((note.time, note.pitch) for track in tracks for note in track.notes)
+        channels = [notes for c in chunks(data) for notes in Track(c).notes().values()]
+        assert sorted(note[:2] for notes in channels for note in notes) == theirs

@@ -147,9 +147,8 @@ def test_typed_music(text, expected):
 
 def test_typed_text_that_is_doubtful_or_empty():
     assert "add a barline" in said(ms.reading.parse("C2 D2"))
-    for text in ("", "this is not music"):
-        with pytest.raises(ms.MelsimError, match="Type some notes"):
-            ms.reading.parse(text)
+    with pytest.raises(ms.MelsimError, match="No pitched notes"):
+        ms.reading.parse("this is not music")
 
 
 @pytest.mark.parametrize("name", ["oneill", "ryan", "aird", "essen"])

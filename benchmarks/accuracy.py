@@ -1,6 +1,5 @@
 """Write docs/accuracy.md: every measure's accuracy and speed on the three real sets."""
 
-import argparse
 import os
 import platform
 import time
@@ -39,7 +38,8 @@ by the Meertens Institute | Mean average precision, and how often the nearest tu
 
 Higher is better throughout. [Compression distances](evaluation.md#ratings) are logged before they
 are correlated. opti3's weights, and the viewpoints of `d1`, `d2`, `d3` and `ncd`, were chosen by
-their authors with Experiment 2's ratings, so that column flatters them.
+their authors with Experiment 2's ratings, so that column flatters them. NoisyCopy was fitted partly to
+half of MTC-ANN, so for it use the [held-out figures](noisy-copy.md#accuracy).
 
 Speed is in pairs per CPU second, on one thread ({machine}), preparation included. The rated sets
 are timed on their rated pairs alone, where fixed costs dominate. MTC-ANN is timed on the whole
@@ -105,12 +105,9 @@ def accuracy(measures: dict[str, ms.Measure]) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--without", nargs="*", default=[], help="names that start so are skipped")
-    skipped = tuple(parser.parse_args().without)
     os.environ |= {"MELSIM_DATA": str(SHARED / "data"), "NUMBA_NUM_THREADS": "1"}
     warnings.simplefilter("ignore", ms.MelsimNotice)
-    table = accuracy({k: m for k, m in ms.MEASURES.items() if not k.startswith(skipped)})
+    table = accuracy(dict(ms.MEASURES))
     rule = ["---:" if heading.startswith("Speed") else "---" for heading in table]
     lines = "\n".join(f"| {' | '.join(row)} |" for row in (table.columns, rule, *table.to_numpy()))
     machine = f"{platform.system()}, {platform.machine()}"

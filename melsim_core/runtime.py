@@ -103,5 +103,8 @@ def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> li
 def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Iterate, with a progress bar in a terminal or notebook once two seconds have passed."""
     # Notebooks colour standard error red. Elsewhere, `disable=None` spares pipes and logs the bar.
-    file, disable = (sys.stdout, False) if "ipykernel" in sys.modules else (sys.stderr, None)
-    return tqdm(items, what, total, False, file, mininterval=0.5, disable=disable, delay=2)
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+    file, disable = (sys.stdout, False) if in_notebook else (sys.stderr, None)
+    # Nested bars share one line, since a notebook cannot move its cursor up.
+    shown = {"delay": 2, "mininterval": 0.5, "leave": False, "position": 0}
+    return tqdm(items, what, total, file=file, disable=disable, **shown)

@@ -86,6 +86,6 @@ def add_commands(commands: Any) -> None:
         help="this computer's address on the class's network, or 0.0.0.0 for all its addresses "
         "(default: only this computer can connect)",
     )
-    lesson.add_argument("--port", type=int, default=8866)
+    lesson.add_argument("--port", type=int, default=8866, help="default: 8866; 0 is any free one")
     lesson.add_argument("--no-browser", action="store_true", help="print the address to open")
     lesson.set_defaults(run=_serve)

@@ -89,10 +89,10 @@ _CLASS = _Part(
     "Melodic similarity: a listening experiment",
     {"RESPONSES": None, "STUDY": None, "SEED": 0},
     "results = ms.listening.class_results(RESPONSES, STUDY, tunes, seed=SEED)",
-    [
+    [("Responses", "", "inbox = mw.Inbox(results)\ninbox")]
+    + [
         (heading, "", f"mw.{panel}(results) if mw.{panel}.applies(results) else None")
         for heading, panel in {
-            "Responses": "Inbox",
             "Agreement between listeners": "ClassAgreement",
             "Order of presentation": "ClassOrder",
             "Familiarity": "ClassFamiliarity",
@@ -125,14 +125,14 @@ _COLLECTION = _Part(
         ("The melodies", "", "mw.stack(*map(mw.notation, tunes)) if len(tunes) <= 4 else None"),
         (
             "Closest pairs",
-            "A pair’s *strength* says how much nearer its two tunes are than each usually is to "
-            "others. Only their notes count, never their titles.",
+            "Only the notes count, never the titles. A copy in any key is at distance 0, and "
+            "unrelated tunes are at about 0.9.",
             "mw.ClosestPairs(finder.kinship) if len(tunes) > 1 else None",
         ),
         (
             "Families",
             "Tunes are grouped while the links between them are stronger than chance.",
-            "finder if len(tunes) > 2 else None",
+            "finder if len(tunes) >= ms.relatives.kinship.FEW else None",
         ),
         ("Duplicates", "", "mw.Duplicates(tunes) if len(tunes) > 1 else None"),
         (

@@ -8,25 +8,18 @@ from pathlib import Path
 
 from melsim_core.errors import MelsimError
 
-from .inputs import zipped
+from .inputs import HTML, is_report, zipped
 from .jobs import Job, names_notebook, plan
 from .running import run
-
-_SIGNATURE = b'<meta name="generator" content="melsim report">'
-
-
-def _is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _SIGNATURE in file.read(500)
 
 
 def _check(output: Path, job: Job, is_chosen: bool) -> None:
     """Refuse, before any work, to write where that would fail or destroy something."""
-    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
+    if output.suffix.lower() not in HTML or output.is_dir():
         raise MelsimError(f"A report's name must end in .html, as in -o report.html, not {output}.")
     if not output.parent.is_dir():
         raise MelsimError(f"There is no folder {output.parent} for the report. Make it first.")
-    if output.exists() and not _is_report(output):
+    if output.exists() and not is_report(output):
         is_input = any(output.samefile(path) for i in job.inputs for path in i.files.values())
         if is_input or not is_chosen:
             what = "is one of the inputs" if is_input else "exists, and is not a melsim report"
@@ -48,9 +41,7 @@ def export(arguments: argparse.Namespace) -> None:
     word = sources.pop(0) if sources and names_notebook(sources[0]) else None
     name = Path(arguments.output or "report.html").expanduser()
     output = name.resolve()
-    job = plan(
-        word, sources, arguments, output if output.is_file() and _is_report(output) else None
-    )
+    job = plan(word, sources, arguments)
     _check(output, job, bool(arguments.output))
     embedded = [i for i in job.inputs if arguments.include_responses or not i.is_personal]
     embedded *= arguments.include_inputs
@@ -68,4 +59,6 @@ def export(arguments: argparse.Namespace) -> None:
     _write(output, html)
     for finding in page.findings:
         print(f"{finding.section}: {finding.words}", file=sys.stderr)
-    print(f"Wrote {name} ({len(html) / 1e6:.1f} MB).", file=sys.stderr)
+    if job.is_anonymous and any(each.is_personal for each in job.inputs):
+        print("To see single people’s names and answers, add --include-responses.", file=sys.stderr)
+    print(f"Wrote {name} ({len(html) / 1e6:.2f} MB).", file=sys.stderr)

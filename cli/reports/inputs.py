@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from melsim_core.errors import MelsimError
 from melsim_core.reading.files import MAX_BYTES
-from melsim_core.reading.loading import _expand as files_of
+from melsim_core.reading.loading import files_of
 
+HTML = (".html", ".htm")
 PERSONAL = ("RATINGS", "RANKINGS", "RESPONSES")  # these hold single people's answers
 
 
@@ -22,9 +23,8 @@ class Input(NamedTuple):
     """A file or a folder that a parameter names."""
 
     parameter: str
-    path: Path  # where it really is
     name: str  # what the notebook and the page call it
-    files: dict[str, Path]  # likewise for each file: the name, and where it really is
+    files: dict[str, Path]  # for each file, such a name and where it really is
 
     @property
     def is_personal(self) -> bool:
@@ -37,6 +37,14 @@ class Input(NamedTuple):
             with path.open("rb") as file:
                 found[name] = hashlib.file_digest(file, "sha256").hexdigest()
         return found
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file was written by `melsim report`."""
+    if path.suffix.lower() not in HTML:
+        return False
+    with path.open("rb") as file:
+        return b'<meta name="generator" content="melsim report">' in file.read(500)
 
 
 def joint_hash(hashes: Iterable[str]) -> str:
@@ -57,16 +65,21 @@ def exists(typed: object, base: Path) -> bool:
     return bool(names) and all(isinstance(n, str) and n and _matches(n, base) for n in names)
 
 
+def is_below(typed: Path) -> bool:
+    """Whether a path only leads down from the working folder, and not through the user's name."""
+    return not typed.anchor and not {"..", Path.home().name} & set(typed.parts)
+
+
 def _public_name(parameter: str, typed: Path, path: Path, taken: set[str]) -> str:
     """A path down from the working folder stays as it is. Of any other, only the end is kept.
 
     No name may lie within another. `taken` holds those given out, and their folders with a "/".
     """
-    user = Path.home().name
-    is_below = typed.parts and not typed.anchor and not {"..", user} & set(typed.parts)
-    last = parameter.lower() if path.name in ("", user) else path.name
+    last = parameter.lower() if path.name in ("", Path.home().name) else path.name
     numbered = (f"{parameter.lower()}-{number}/{last}" for number in count(2))
-    for name in chain([typed.as_posix()] if is_below else [], [last], numbered):
+    for name in chain(
+        [typed.as_posix()] if typed.parts and is_below(typed) else [], [last], numbered
+    ):
         key = name.lower()
         folders = [str(folder) for folder in PurePosixPath(key).parents]
         if taken.isdisjoint([key, f"{key}/", *folders]):
@@ -75,18 +88,18 @@ def _public_name(parameter: str, typed: Path, path: Path, taken: set[str]) -> st
     return name
 
 
-def gather(named: Mapping[str, tuple[Sequence[str], Path]], without: Path | None) -> list[Input]:
+def gather(named: Mapping[str, tuple[Sequence[str], Path]]) -> list[Input]:
     """The inputs for each parameter, from the names given to it and the folder they start from.
 
     A folder's files exclude other parameters' inputs, so that ratings kept beside the melodies are
-    not read, listed or embedded as melodies. They also exclude the file `without`.
+    not read, listed or embedded as melodies. They also exclude earlier reports.
     """
     found: dict[tuple[str, Path], Path] = {}
     for parameter, (names, base) in named.items():
-        for typed in names:
-            if not typed or not (matches := _matches(typed, base)):
+        for word in names:
+            if not word or not (matches := _matches(word, base)):
                 raise MelsimError(
-                    f"There is no file or folder {typed!r}. Check the spelling; names are looked "
+                    f"There is no file or folder {word!r}. Check the spelling; names are looked "
                     f"up from {base}."
                 )
             found |= {(parameter, Path(os.path.abspath(base / each))): each for each in matches}
@@ -96,15 +109,18 @@ def gather(named: Mapping[str, tuple[Sequence[str], Path]], without: Path | None
         real = path.resolve()
         inner = [p.resolve() for other, p in found if other != parameter] if path.is_dir() else []
         inner = [p for p in inner if p != real and p.is_relative_to(real)]
-        name = _public_name(parameter, typed, path, taken)
+        if parameter == "RESPONSES" and path.is_file():  # it may be named after its listener
+            name, within = "responses", f"responses/{len(inputs) + 1}/{path.name}"
+        else:
+            name = within = _public_name(parameter, typed, path, taken)
         files = {
-            (name / file.relative_to(path)).as_posix(): file
+            (within / file.relative_to(path)).as_posix(): file
             for file in files_of(path)
-            if file.is_file() and (target := file.resolve()) != without
-            if not any(target.is_relative_to(other) for other in inner)
+            if file.is_file() and not is_report(file)
+            if not any(file.resolve().is_relative_to(other) for other in inner)
         }
         if files:
-            inputs.append(Input(parameter, path, name, files))
+            inputs.append(Input(parameter, name, files))
     if empty := set(named) - {each.parameter for each in inputs}:
         raise MelsimError(f"There are no files for {min(empty)} in {named[min(empty)][0][0]!r}.")
     return inputs
@@ -112,10 +128,10 @@ def gather(named: Mapping[str, tuple[Sequence[str], Path]], without: Path | None
 
 def values_of(inputs: Sequence[Input], prefix: str = "") -> dict[str, Any]:
     """Each parameter's value: a name, or a list of them."""
-    names: dict[str, list[str]] = {}
+    names: dict[str, dict[str, None]] = {}
     for each in inputs:
-        names.setdefault(each.parameter, []).append(prefix + each.name)
-    return {key: found if len(found) > 1 else found[0] for key, found in names.items()}
+        names.setdefault(each.parameter, {})[prefix + each.name] = None
+    return {key: list(found) if len(found) > 1 else min(found) for key, found in names.items()}
 
 
 def lay_out(inputs: Sequence[Input], folder: Path) -> None:

@@ -16,7 +16,7 @@ import melsim_core as ms
 from melsim_widgets.page import PEOPLE
 
 from . import FILE_OPTIONS, documents
-from .inputs import Input, exists, gather, lay_out, values_of
+from .inputs import Input, exists, gather, is_below, lay_out, values_of
 from .notebooks import (
     has_tag,
     lesson_called,
@@ -45,6 +45,7 @@ class Job:
 
     notebook: NotebookNode
     inputs: list[Input]
+    moved: list[Input]  # those that it reads from a temporary folder
     is_anonymous: bool  # whether to leave out what shows single people
     path: Path | None  # None for one of the documents
     is_own: bool  # whether it is the user's notebook, which must run in its own folder
@@ -58,9 +59,9 @@ class Job:
         """Lay out the inputs in a temporary folder, so that no result can tell where they live."""
         with tempfile.TemporaryDirectory(prefix="melsim-", ignore_cleanup_errors=True) as name:
             files = Path(name).resolve()
-            lay_out(self.inputs, files)
+            lay_out(self.moved, files)
             prefix = f"{files}{os.sep}" * self.is_own
-            notebook = with_parameters(self.notebook, values_of(self.inputs, prefix))
+            notebook = with_parameters(self.notebook, values_of(self.moved, prefix))
             notebook.cells = [nbformat.v4.new_code_cell(_PRELUDE), *notebook.cells]
             for cell in notebook.cells:
                 if has_tag(cell, "run-button"):
@@ -106,10 +107,24 @@ def _listed(value: Any) -> list[str]:
     return list(map(str, value)) if isinstance(value, list | tuple) else [str(value)]
 
 
-def plan(
-    word: str | None, melodies: list[str], arguments: argparse.Namespace, output: Path | None = None
-) -> Job:
-    """The job for a lesson, a notebook or, if `word` is None, a document. `output` is no input."""
+def _files_written(notebook: NotebookNode, folder: Path) -> dict[str, tuple[list[str], bool]]:
+    """The files that a notebook's own parameters name, and whether it can read them where they are.
+
+    It cannot if that would put a local path in its results. But any parameter other than ours
+    stays as it is, since the notebook may write there.
+    """
+    found = {}
+    for name, value in parameters_of(notebook).items():
+        names = _listed(value)
+        if name in _FILE_PARAMETERS and exists(value, folder):
+            found[name] = names, all(is_below(Path(os.path.expanduser(n))) for n in names)
+        elif isinstance(value, str) and os.path.isfile(folder / os.path.expanduser(value)):
+            found[name] = names, True
+    return found
+
+
+def plan(word: str | None, melodies: list[str], arguments: argparse.Namespace) -> Job:
+    """The job for a lesson, a notebook or, if `word` is None, a document."""
     values = _settings(arguments, melodies)
     if len(melodies) == 1 and melodies[0] in ms.datasets.names() and not Path(*melodies).exists():
         if word:
@@ -120,18 +135,18 @@ def plan(
         values["DATASET"] = values.pop("MELODIES")[0]
     path, is_own = _find(word) if word else (None, False)
     notebook = read_notebook(path) if path else documents.compose(set(values))
-    named = {}
-    if path and is_own:
-        written = parameters_of(notebook)
-        named = {
-            name: (_listed(written[name]), path.parent)
-            for name in _FILE_PARAMETERS
-            if name not in values and exists(written.get(name), path.parent)
-        }
-    for name in _FILE_PARAMETERS:
-        if values.get(name) is not None:
-            named[name] = _listed(values[name]), Path.cwd()
-    inputs = gather(named, output)
-    notebook = with_parameters(notebook, values | values_of(inputs))
-    has_people = is_own or any(each.is_personal for each in inputs)
-    return Job(notebook, inputs, has_people and not arguments.include_responses, path, is_own)
+    named = {
+        name: (_listed(values[name]), Path.cwd())
+        for name in _FILE_PARAMETERS
+        if values.get(name) is not None
+    }
+    written = _files_written(notebook, path.parent) if path and is_own else {}
+    in_place = {name for name, (_, stays) in written.items() if stays and name not in values}
+    if path:
+        named |= {k: (names, path.parent) for k, (names, _) in written.items() if k not in values}
+    inputs = gather(named)
+    moved = [each for each in inputs if each.parameter not in in_place]
+    notebook = with_parameters(notebook, values | values_of(moved))
+    is_anonymous = is_own or any(each.is_personal for each in inputs)
+    is_anonymous &= not arguments.include_responses
+    return Job(notebook, inputs, moved, is_anonymous, path, is_own)

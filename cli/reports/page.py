@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator, Sequence
 from html import unescape
 from importlib import metadata, resources
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
@@ -18,7 +17,7 @@ import nbformat
 from melsim_core.errors import notify
 from melsim_widgets import page as views
 
-from .inputs import Input, exists, joint_hash
+from .inputs import Input, joint_hash
 from .jobs import Job, Stage
 from .markup import data_address, markdown
 from .notebooks import has_tag, parameters_of
@@ -76,7 +75,8 @@ class Page:
                 blocks.append(Block(cell.id, prose=self._shareable(prose)))
             elif cell.cell_type == "code":
                 output = self._shareable(self._outputs.html(cell.outputs))
-                code = self._shareable(written.source) if self.job.path else ""
+                is_listed = self.job.path and not has_tag(cell, "parameters")
+                code = self._shareable(written.source) if is_listed else ""
                 blocks.append(Block(cell.id, code=code.strip(), output=output))
                 if not self.job.path and has_tag(cell, "section") and not output:
                     del blocks[-2:]
@@ -115,13 +115,7 @@ class Page:
 
     def _files(self) -> Iterator[dict[str, Any]]:
         """For each parameter that names files, their hashes."""
-        inputs, folder = list(self.job.inputs), self.stage.folder
-        for name, value in parameters_of(self.stage.notebook).items():
-            is_new = all(each.parameter != name for each in inputs)
-            if is_new and isinstance(value, str) and exists(value, folder):
-                path = folder / Path(value).expanduser()
-                if path.is_file():
-                    inputs.append(Input(name, path, path.name, {path.name: path}))
+        inputs = self.job.inputs
         for parameter in dict.fromkeys(each.parameter for each in inputs):
             these = [each for each in inputs if each.parameter == parameter]
             hashes = {name: digest for each in these for name, digest in each.hashes().items()}

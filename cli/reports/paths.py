@@ -7,14 +7,30 @@ from pathlib import Path
 _SLASH = r"(?:/|\\+)"  # code and JSON double a backslash
 _PART = r"""[^\s/\\"'`<>&|,;:()\[\]{}]+"""
 _START = r"(?:file://|(?<![\w/\\+.<~*)\]}-])|(?<=\\n))"
-_PATH = re.compile(rf"{_START}(~|(?:[A-Za-z]:)?{_SLASH}{_PART})((?:{_SLASH}{_PART})+)")
+_ROOT = re.compile(rf"{_START}(~|(?:[A-Za-z]:)?{_SLASH}{_PART})(?={_SLASH}{_PART})")
+_REST = re.compile(rf"(?:{_SLASH}({_PART}))+")
+_LONGEST = 400  # characters in a path
 
 
-def _shortened(path: re.Match[str]) -> str:
-    if path[1] != "~" and not os.path.isdir(path[1]):
-        return path[0]
-    end = re.split(_SLASH, path[2])[-1]
-    return "~" if end == Path.home().name else end
+def _last_part(text: str, start: int) -> re.Match[str] | None:
+    """The end of the path that starts here. Its folders, if they exist, may have any names."""
+    line, found = text[start : start + _LONGEST].partition("\n")[0], None
+    for slash in re.finditer(_SLASH, line):
+        if os.path.isdir(os.path.expanduser(line[: slash.start()])):
+            found = _REST.match(text, start + slash.start()) or found
+    return found
+
+
+def _shortened(text: str) -> str:
+    pieces, done = [], 0
+    for root in _ROOT.finditer(text):
+        is_local = root[1] == "~" or os.path.isdir(root[1])
+        if is_local and root.start() >= done:
+            last = _last_part(text, root.start(1)) or _REST.match(text, root.end())
+            assert last
+            pieces += [text[done : root.start()], "~" if last[1] == Path.home().name else last[1]]
+            done = last.end()
+    return "".join(pieces) + text[done:]
 
 
 def without_paths(text: str, *folders: Path) -> str:
@@ -30,4 +46,4 @@ def without_paths(text: str, *folders: Path) -> str:
             if form.name in text:
                 text = re.sub(f"{start}{_SLASH}(?={_PART})", within, text)
                 text = re.sub(rf"{start}(?![\w-])", itself, text)
-    return _PATH.sub(_shortened, text)
+    return _shortened(text)

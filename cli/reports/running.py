@@ -14,6 +14,7 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from tqdm import tqdm
 from traitlets import default
+from traitlets.config import Config
 
 from melsim_core.errors import MelsimError
 from melsim_widgets.page import STATIC
@@ -25,6 +26,7 @@ Widgets = dict[str, dict[str, Any]]  # each widget's last state, by its id
 _SHOWN_ERROR = re.compile(
     r'<p class="melsim-message melsim-(?:error|failure)"[^>]*>(.*?)</p>', re.S
 )
+ENCRYPTED = {"transport_encryption": "auto"}  # so that other users of a computer cannot listen in
 _OURS = ("MelsimError", "UnknownName")
 
 
@@ -73,7 +75,11 @@ def run(job: Job, stage: Stage, *, is_strict: bool = True) -> Widgets:
     Unless `is_strict`, an error that a panel shows for its user to put right is only printed.
     """
     notebook = stage.notebook
-    manager = AsyncKernelManager(kernel_spec_manager=ThisPython(), kernel_name="python3")
+    manager = AsyncKernelManager(
+        kernel_spec_manager=ThisPython(),
+        kernel_name="python3",
+        config=Config(KernelManager=ENCRYPTED),
+    )
     client = _Client(notebook, manager, allow_errors=True, record_timing=False)
     client.shutdown_kernel = "graceful" if job.is_own else "immediate"  # it may have files open
     client.reset_execution_trackers()

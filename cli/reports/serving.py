@@ -17,10 +17,11 @@ from traitlets.config import Config
 from voila.app import Voila
 
 from .jobs import Stage, plan
-from .running import ThisPython, run
+from .running import ENCRYPTED, ThisPython, run
 
 _LOOPBACK = "127.0.0.1"
 _REMOTE_STYLES = re.compile(r'<link [^>]*href="https://[^>]*>')  # icons, which no lesson uses
+_COLUMN = "<style>#rendered_cells { max-width: 1060px; margin: auto; }</style>"
 _IDLE_SECONDS = 3600  # after which a closed page's kernel is stopped
 
 
@@ -35,7 +36,7 @@ class _Classroom(Voila):
         for name in ("index.html.j2", "page.html"):
             paths = (Path(folder, name) for folder in self.template_paths)
             template = next(filter(Path.is_file, paths)).read_text("utf-8")
-            (self.templates / name).write_text(_REMOTE_STYLES.sub("", template), "utf-8")
+            (self.templates / name).write_text(_REMOTE_STYLES.sub(_COLUMN, template), "utf-8")
         self.template_paths.insert(0, str(self.templates))
 
     def launch_browser(self) -> None:
@@ -53,6 +54,11 @@ class _Classroom(Voila):
             webbrowser.open(address)
 
 
+def _free_port() -> int:
+    with socket.create_server((_LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def _configuration(stage: Stage, path: Path, arguments: argparse.Namespace) -> Config:
     served = copy.deepcopy(stage.notebook)
     served.cells = [cell for cell in served.cells if cell.source.strip()]
@@ -60,10 +66,13 @@ def _configuration(stage: Stage, path: Path, arguments: argparse.Namespace) -> C
         "notebook_path": str(path),
         "root_dir": str(stage.folder),
         "ip": arguments.host or _LOOPBACK,
-        "port": arguments.port,
+        "port": arguments.port or _free_port(),
         "open_browser": True,
         "token": secrets.token_hex(6) if arguments.host else "",
-        "tornado_settings": {"allow_remote_access": bool(arguments.host)},
+        "tornado_settings": {
+            "allow_remote_access": bool(arguments.host),
+            "ws_ping_timeout": 30_000,
+        },
         "log_level": logging.ERROR,
     }
     page = {
@@ -71,10 +80,11 @@ def _configuration(stage: Stage, path: Path, arguments: argparse.Namespace) -> C
         "kernel_spec_manager_class": ThisPython,
         "file_allowlist": [],
         "allow_template_override": "NO",
-        "show_margins": True,
     }
     kernels = {"cull_idle_timeout": _IDLE_SECONDS}
-    return Config(Voila=server, VoilaConfiguration=page, MappingKernelManager=kernels)
+    return Config(
+        Voila=server, VoilaConfiguration=page, MappingKernelManager=kernels, KernelManager=ENCRYPTED
+    )
 
 
 def serve(arguments: argparse.Namespace) -> None:

@@ -1,10 +1,13 @@
 """Whole studies and collections at a glance, as reports open with them."""
 
+from itertools import combinations
+
 import pandas as pd
 
 import melsim_core as ms
+from melsim_core import interpretation, relatives
 from melsim_core.rankings import PAIR_STATISTICS, RankingStudy
-from melsim_core.relatives.kinship import Kinship, chance_strength
+from melsim_core.relatives.kinship import FEW, Kinship, chance_strength
 
 from .. import controls
 from ..panel import Panel, Result
@@ -20,42 +23,47 @@ _MODEL, _LEVEL = "proportion-gamma", 0.05
 
 
 class ClosestPairs(Panel):
-    """The pairs of tunes with the strongest links. A click on a row aligns that pair.
+    """The pairs of tunes that are most alike. A click on a row aligns that pair.
 
-    Plain distance would not do: a short or plain tune is near to everything.
+    They are those with the strongest links, since a short or plain tune is fairly near to
+    everything; but among a few tunes, where strength means little, those at the least distance.
     """
 
     def __init__(self, kinship: Kinship) -> None:
-        self.kinship = kinship
+        self.tunes, self.measure, links = kinship.tunes, kinship.measure, kinship.links
+        rows = [(a, b, strength) for a in links for b, strength in links[a].items() if a < b]
+        if len(self.tunes) < FEW or not rows:
+            few = interpretation.evenly(relatives.long_enough(self.tunes, self.measure), FEW)
+            pairs = pd.DataFrame(combinations(few.ids, 2), columns=["first", "second"])
+        else:
+            pairs = pd.DataFrame(rows, columns=["first", "second", "strength"])
+            pairs = pairs.nlargest(_LISTED, "strength")
+        sides = ([self.tunes[id] for id in pairs[side]] for side in ("first", "second"))
+        pairs["distance"] = self.measure.pairs(*sides)
+        self.pairs = pairs if "strength" in pairs else pairs.nsmallest(_LISTED, "distance")
         super().__init__(opened=controls.State(0))
 
     def draw(self, opened: int) -> Result:
-        tunes, measure, links = self.kinship.tunes, self.kinship.measure, self.kinship.links
-        rows = [(a, b, strength) for a in links for b, strength in links[a].items() if a < b]
-        pairs = pd.DataFrame(rows, columns=["first", "second", "strength"])
-        pairs = pairs.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
-        if pairs.empty:
-            finding = headline(f"No two of the {len(tunes):,} tunes are unusually near each other.")
-            return Result([finding, why_alike(tunes[0], tunes[1], measure)])
-        titles, top = controls.titles(tunes), pairs.head(_LISTED)
-        xs, ys = ([tunes[id] for id in top[side]] for side in ("first", "second"))
-        shown = top.assign(first=top["first"].map(titles), second=top["second"].map(titles))
-        shown["distance"] = measure.pairs(xs, ys)
-        first, second, strength, _ = shown.iloc[0]
-        chance = chance_strength(len(tunes))
+        tunes, pairs = self.tunes, self.pairs.reset_index(drop=True)
+        titles, source = controls.titles(tunes), source_of(tunes)
+        shown = pairs.assign(first=pairs["first"].map(titles), second=pairs["second"].map(titles))
+        best = shown.iloc[0]
+        listed = table(shown, formats={"strength": ".1f"}, click="opened", selected=[opened])
         views = [
             headline(
                 f"Of {len(tunes):,} tunes, the most alike are ",
-                strong(f"“{first}” and “{second}”"),
-                f", with a strength of {strength:.1f}. Unrelated tunes seldom reach {chance:g}.",
+                strong(f"“{best['first']}” and “{best['second']}”"),
+                f", at a distance of {best['distance']:.2f} by {self.measure.name}.",
             ),
-            figure(
-                f"The strongest links by {measure.name}",
-                source_of(tunes),
-                table(shown, formats={"strength": ".1f"}, click="opened", selected=[opened]),
-            ),
+            text(
+                "A pair’s strength says how much nearer its two tunes are than each usually is to "
+                f"others. It takes {chance_strength(len(tunes)):g} to make a family."
+            )
+            if "strength" in pairs
+            else None,
+            figure("The pairs that are most alike", source, listed),
             hint("Click a row to see and hear that pair."),
-            why_alike(xs[opened], ys[opened], measure),
+            why_alike(tunes[pairs["first"][opened]], tunes[pairs["second"][opened]], self.measure),
         ]
         return Result(views)
 
@@ -124,8 +132,10 @@ class PairTest(Panel):
         defined = found.pairs[found.pairs["level"] == _LEVEL].groupby("statistic")["pairs"].sum()
         counts.insert(0, "pairs", defined)
         shown = counts.rename(index=lambda key: f"{key}. {PAIR_STATISTICS[key]}")
-        ps = counts["p"][counts["pairs"] > 0].dropna()
+        ps = counts["p"][counts["extreme"] + counts["expected"] > 0].dropna()  # those that can vary
         each = [f"{PAIR_STATISTICS[key]}, {p_words(p)}" for key, p in ps.items()]
+        if ps.empty:
+            return Result([headline("These rankings are too few or too alike for Marsden’s test.")])
         beyond = ps.index[ps <= _LEVEL].tolist()
         sources = [
             rankings_source(self.study),

@@ -8,15 +8,17 @@ from melsim_core.evaluation import RatingStudy
 from melsim_core.evaluation.order import is_testable
 from melsim_core.evaluation.screening import RULES
 from melsim_core.listening.results import ClassResults
-from melsim_core.measures.base import RECOMMENDED
 from melsim_core.rankings import RankingStudy
-from melsim_core.relatives.kinship import NEIGHBOURS, chance_strength
+from melsim_core.relatives.kinship import FEW, NEIGHBOURS, chance_strength
 
 from .base import View, stack
 from .text import strong, text
 
 _MARSDEN, _PEARCE = "Marsden (2012)", "Pearce and Müllensiefen (2017)"
 _FRIELER, _TYPKE = "Müllensiefen and Frieler (2004)", "Typke et al. (2005)"
+_NOISY_COPY = (
+    "NoisyCopy, melsim’s own probabilistic model of one tune as an inexact copy of another"
+)
 _REFERENCES = {
     _MARSDEN: "Marsden, A. (2012). Interrogating melodic similarity: a definitive phenomenon or "
     "the product of interpretation? Journal of New Music Research, 41(4).",
@@ -45,17 +47,6 @@ def _counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def _recommended() -> str:
-    measure = ms.MEASURES[RECOMMENDED]
-    if isinstance(measure, ms.Compression):
-        return f"{measure.name}, a compression distance of {_PEARCE}"
-    return (
-        f"{measure.name}, melsim’s own model of one tune as an inexact copy of another. Like the "
-        f"compression distances of {_PEARCE}, it measures the cost of coding one melody given "
-        "the other"
-    )
-
-
 def reading_methods(tunes: ms.Collection, dataset: str | None = None) -> str:
     """What was read, and how; with the credit and licence, if the tunes are a `dataset`."""
     credit = ""
@@ -80,6 +71,7 @@ def collection_methods(tunes: ms.Collection) -> str:
     """How pairs, families and duplicates are found."""
     if len(tunes) < 2:
         return "With one melody there was nothing to compare."
+    too_few = f" Families were not sought, since that takes at least {FEW} tunes."
     families = (
         f" To find families, each tune was linked to up to {NEIGHBOURS} nearest neighbours. A "
         "link’s strength is a robust standard score of how much nearer the two tunes are than "
@@ -89,9 +81,9 @@ def collection_methods(tunes: ms.Collection) -> str:
         "common descent."
     )
     return (
-        f"Melodies were compared by {_recommended()}. It ignores key, tempo and starting time."
-        f"{families * (len(tunes) > 2)} Duplicates were found by the edit distance between "
-        "sequences of intervals, divided by the longer length."
+        f"Melodies were compared by {_NOISY_COPY}. It ignores key, tempo and starting time."
+        f"{families if len(tunes) >= FEW else too_few} Duplicates were found by the edit "
+        "distance between sequences of intervals, divided by the longer length."
     )
 
 
@@ -157,7 +149,8 @@ def ranking_methods(study: RankingStudy) -> str:
     """How rankings are tested for effects between candidates."""
     judges = len({judge for rankings in study for judge in rankings.judges})
     words = (
-        f"The data were {study.description}, by {_counted(judges, 'judge')} for "
+        f"The data were {study.description}{' (simulated)' * study.is_simulated}, by "
+        f"{_counted(judges, 'judge')} for "
         f"{_counted(len(study), 'query', 'queries')}. Independence was tested by the Monte Carlo "
         f"method of {_MARSDEN}. Sets of rankings were drawn from his proportion-gamma model, which "
         "treats each candidate alone. A pair of candidates was extreme if its statistic lay "
@@ -173,7 +166,7 @@ def ranking_methods(study: RankingStudy) -> str:
         "when a look-alike is dealt with it."
     )
     return (
-        f"{words} Distances between candidates were measured by {_recommended()}. The co-movement "
+        f"{words} Distances between candidates were measured by {_NOISY_COPY}. The co-movement "
         "test correlates them with how far two candidates’ ranks vary together over judges, "
         "against permutations of the melodies among candidates of similar mean rank."
         + context
@@ -191,7 +184,7 @@ def class_methods(results: ClassResults) -> str:
         f"The effect of familiarity tests a prediction of {_MARSDEN}; chance decided which melody "
         "of a pair each listener learnt." * bool(results.familiarity),
         "Rankings were tested for effects between candidates by permutation, with distances by "
-        f"{_recommended()}." * bool(results.rankings),
+        f"{_NOISY_COPY}." * bool(results.rankings),
         "Tests of different questions are not corrected for one another.",
     ]
     return " ".join(filter(None, [results.description, *done]))

@@ -43,7 +43,7 @@ class Ratings(Truth):
     def __init__(self, table: pd.DataFrame, *, source: str = "the table") -> None:
         super().__init__(table, source=source)
         ratings = pd.to_numeric(self.table["rating"], errors="coerce").astype(float)
-        if len(bad := self.table["rating"][~np.isfinite(ratings)]):
+        if len(bad := self.table["rating"][~(ratings.abs() < 1e15)]):
             raise MelsimError(f"{source}: ratings must be numbers, not {listing(bad.unique())}.")
         self.table["rating"] = ratings
         if "rater" in self.table:

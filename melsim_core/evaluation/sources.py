@@ -75,7 +75,7 @@ def _as_table(source: Any) -> Any:
     if isinstance(source, Mapping | pd.Series) and len(source):
         keys = [key for key, _ in source.items()]
         if all(isinstance(key, tuple) and len(key) == 2 for key in keys):
-            rows = [(*key, rating) for key, rating in source.items()]  # type: ignore[misc]
+            rows = [(*key, rating) for key, rating in source.items()]
             return pd.DataFrame(rows, columns=[*PAIR, "rating"])
         is_headed = any(set(kind.naming + kind.values) <= set(keys) for kind in _KINDS.values())
         if is_headed:

@@ -65,6 +65,11 @@ class RatingStudy:
         if passed.sum() < 2:
             notify(f"Only {passed.sum()} of {len(passed)} raters pass screening, so all are used.")
             return self.everyone
+        if not self.is_simulated:
+            notify(
+                f"{(~passed).sum()} of {len(passed)} raters failed screening on identical or "
+                "repeated pairs, and were left out. To keep them, give rule='none'."
+            )
         return self.everyone.of_raters(passed.index[passed])
 
     def screened_by(self, rule: str | None) -> "RatingStudy":

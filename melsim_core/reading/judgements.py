@@ -11,7 +11,14 @@ from ..errors import listing, notify
 from . import headings as h
 from .error_counts import split_errors
 from .files import open_file
-from .rating_tables import check_scale, names_in, rating_columns, ratings_in, split_workbook
+from .rating_tables import (
+    check_scale,
+    names_in,
+    one_spelling,
+    rating_columns,
+    ratings_in,
+    split_workbook,
+)
 from .tables import MISSING, Row, Table, TableLike, plain, read_table
 
 _EXPECTED = (
@@ -107,12 +114,8 @@ def _groups(table: Table) -> pd.DataFrame:
 
 def _families(table: Table) -> pd.DataFrame:
     texts = table.texts(table.require(*h.FAMILY))
-    families = [None if text.lower() in MISSING else text for text in texts]
-    spellings: dict[str, str] = {}
-    merged = [name and spellings.setdefault(name.casefold(), name) for name in families]
-    if changed := {name for name, kept in zip(families, merged, strict=True) if name != kept}:
-        notify(f"{table.name}: letter case was ignored in {listing(sorted(map(str, changed)))}.")
-    return pd.DataFrame({"id": names_in(table, table.require(*h.ID)), "family": merged})
+    families = one_spelling(table, ["" if text.lower() in MISSING else text for text in texts])
+    return pd.DataFrame({"id": names_in(table, table.require(*h.ID)), "family": families})
 
 
 def _choices(
@@ -140,5 +143,5 @@ def _choices(
         notify(f"{table.name}: {blank:,} rows have no answer, and were left out.")
     frame = pd.DataFrame(shown | {answer[0]: answers})
     if (rater := table.find(*h.RATER)) is not None:
-        frame.insert(0, "rater", table.texts(rater))
+        frame.insert(0, "rater", one_spelling(table, table.texts(rater)))
     return frame

@@ -14,6 +14,7 @@ from .files import File, damaged, unzip
 from .score import MARKS, SEMITONES, Note, Part, Piece, Unreadable, dotted, spelt
 from .tables import parse_number
 
+_MAX_TAGS = 6_000_000  # more than the largest allowed file of real music holds
 _TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
 _VALUES = {name: 16 / 2**k for k, name in enumerate(_TYPES)}
 _MODES = {mode: mode for mode in MODES} | {"ionian": "major", "aeolian": "minor"}
@@ -57,6 +58,9 @@ def _score(file: File) -> Element:
         scores = [name for name in members if re.match(r"(?!META-INF|__MACOSX).*xml$", name)]
         name = listed[1].decode(errors="replace") if listed else ""
         data = members.get(name) or (members[scores[0]] if scores else b"")
+    # Entities, which no score needs, and tiny tags can fill far more memory than the file does.
+    if b"<!ENTITY" in data.replace(b"\0", b"") or data.count(b"<") > _MAX_TAGS:
+        raise damaged(file.name, "MusicXML as notation programs write it")
     try:
         root = ElementTree.fromstring(data.lstrip())
     except ElementTree.ParseError as error:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from statistics import median
 
@@ -136,6 +136,8 @@ class _NoteTable:
         named = [self.columns[name] for name in ("id", "part") if name in self.columns]
         for column in named + self.others:
             texts = list(itertools.accumulate(self.table.texts(column), _filled_down))
+            if column in named and self.onsets is not None:
+                texts = _in_one_case(texts, np.diff(self.onsets) > 0)
             changes = np.array([a != b for a, b in itertools.pairwise(texts)], np.bool_)
             if column in named:
                 numbers_notes = count > 1 and len(set(texts)) == count and not restarts.any()
@@ -264,6 +266,14 @@ class _NoteTable:
 
 def _filled_down(above: str, cell: str) -> str:
     return cell or above
+
+
+def _in_one_case(names: list[str], goes_on: Iterable[bool]) -> list[str]:
+    """While the onsets go on rising, "air" after "Air" is the same name."""
+    for k, rises in enumerate(goes_on):
+        if rises and names[k] != names[k + 1] and names[k].casefold() == names[k + 1].casefold():
+            names[k + 1] = names[k]
+    return names
 
 
 def _tuplets(durations: Floats) -> Floats:

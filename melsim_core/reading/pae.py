@@ -120,7 +120,7 @@ class _Incipit:
         if token == ")":
             self.close_group()
         elif token == "+":
-            for note in itertools.takewhile(lambda note: note.onset == self.last, reversed(notes)):
+            for note in itertools.takewhile(lambda note: note.onset == self.last, notes[:-99:-1]):
                 note.tied = True
         elif token == "^":
             self.in_chord = True

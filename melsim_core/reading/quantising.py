@@ -64,7 +64,7 @@ def _performed(times: Floats, written: Floats) -> list[float]:
         placed = places[np.arange(len(path)), path]
         used = path[np.unique(np.floor(placed), return_index=True)[1]] // 2
         shares = 4 * shares + np.bincount(used, minlength=len(_GRIDS))
-        shares, lag = shares / shares.sum(), np.median(times - placed)
+        shares, lag = shares / shares.sum(), float(np.median(times - placed))
     return list(itertools.accumulate(placed.tolist(), lambda a, b: b if b > a else a + 1 / 64))
 
 

@@ -2,6 +2,9 @@
 
 import dataclasses
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from statistics import median_low
 
 import numpy as np
@@ -26,6 +29,25 @@ def names_in(table: Table, column: int) -> list[str]:
         heading, row = table.header[column], table.rows[texts.index("")]
         raise table.error(f"column {heading!r} is empty. Fill it in, or delete the row.", row)
     return texts
+
+
+def spellings(source: str, names: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling of each name, where some differ only in case or a final stop."""
+    usual: dict[str, str] = {}
+    found = {
+        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name, _ in Counter(names).most_common()
+    }
+    if odd := len(found) - len(usual):
+        notify(
+            f"{source}: {odd:,} of the names differed from another only in letter case or a final "
+            "stop. Each was read as that other."
+        )
+    return found
+
+
+def one_spelling(table: Table, names: list[str]) -> list[str]:
+    return list(map(spellings(table.name, names).__getitem__, names))
 
 
 def split_workbook(source: TableLike, table: Table) -> tuple[Table, Table | None]:
@@ -142,10 +164,10 @@ def _by_pair(
             frame = frame.loc[frame.index.repeat(len(columns))].assign(rating=values.ravel())
             raters = [table.header[column] or f"column {column + 1}" for column in columns]
             frame.insert(0, "rater", raters * len(values))
-            notify(f"{table.name}: the columns {listing(raters)} were each read as a rater.")
+            notify(f"{table.name}: {len(columns):,} columns of numbers were each read as a rater.")
             return frame
     else:
-        frame.insert(0, "rater", names_in(table, rater))
+        frame.insert(0, "rater", one_spelling(table, names_in(table, rater)))
     rating = table.require(*h.RATING) if rating is None else rating
     numbers = table.numbers(rating, missing=True)
     if blank := int(np.isnan(numbers).sum()):

@@ -106,7 +106,7 @@ def plain(heading: str) -> str:
 
 def parse_number(text: str) -> float | None:
     """The value of "1.5", "1,5", "3/2" or "1 1/2", or None if `text` is not a number."""
-    text = text.replace("−", "-")
+    text = text.replace("−", "-").replace("．", ".")
     if len(text) < 400 and _NUMBER.fullmatch(text):
         return value if math.isfinite(value := float(text.replace(",", "."))) else None
     if (match := _FRACTION.fullmatch(text)) and int(match[4]):
@@ -258,6 +258,13 @@ def _read_text(file: File, expected: set[str]) -> Table:
     return table
 
 
+def _numbered(rows: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    for line, row in enumerate(rows, 1):
+        if line > 2**20:
+            raise ValueError("more rows than a worksheet can have")
+        yield line, row
+
+
 def _sheets(file: File) -> dict[str, list[Row]]:
     if file.data.startswith(b"PK"):
         import openpyxl
@@ -267,8 +274,7 @@ def _sheets(file: File) -> dict[str, list[Row]]:
         for sheet in sheets.worksheets:
             sheet.reset_dimensions()
         return {
-            sheet.title: _filled(file.name, enumerate(sheet.values, 1))
-            for sheet in sheets.worksheets
+            sheet.title: _filled(file.name, _numbered(sheet.values)) for sheet in sheets.worksheets
         }
     frames = pd.read_excel(io.BytesIO(file.data), None, header=None, dtype=object, na_filter=False)
     return {

@@ -43,6 +43,7 @@ LAYOUTS = {
     "long": lambda: LONG,
     "columns": lambda: LONG.to_dict("list"),
     "records": lambda: LONG.to_dict("records"),
+    "a rater in capitals": lambda: LONG.assign(rater=["ann", "ANN", "Ann", "bo", "bo", "bo"]),
     "a list of one": lambda: [LONG],
     "long, with a scale": lambda: LONG.rename(columns={"rating": "Rating (1 = different)"}),
     "long, logged": lambda: LONG.rename(columns={"rating": "sim_rating"}).assign(rating_rt=900),

@@ -52,3 +52,11 @@ def test_a_researchers_midi_files_and_workbook(shared, tmp_path):
     expected = {"edit_interval": -0.754, "d3": -0.636}  # from an independent implementation
     assert found.measures["pearson"].to_dict() == pytest.approx(expected, abs=0.005)
     assert found.agreement.statistics["cronbach_alpha"] == pytest.approx(0.898, abs=5e-4)
+
+
+def test_a_real_rater_is_never_screened_out_in_silence():
+    tunes = [ms.Melody([60, 60 + k], [0, 1], id=f"m{k}") for k in range(2)]
+    rows = "ann,m0,m0,7\nann,m0,m1,2\nbo,m0,m0,7\nbo,m0,m1,3\ncy,m0,m0,1\ncy,m0,m1,5"
+    study = ms.evaluation.rating_study(tunes, ("r.csv", f"rater,a,b,rating\n{rows}".encode()))
+    with pytest.warns(ms.MelsimNotice, match="1 of 3 raters failed"):
+        assert study.ratings.raters == ["ann", "bo"]

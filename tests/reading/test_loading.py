@@ -7,6 +7,7 @@ import random
 import shutil
 import zipfile
 
+import pandas as pd
 import pytest
 from music_files import FORMATS, TUNE, midi, read
 
@@ -106,6 +107,22 @@ def test_the_size_limit_applies_once_unpacked(name, monkeypatch):
     data = {"a.abc": large, "a.jsonl.gz": gzip.compress(large)}.get(name, zipped.getvalue())
     with pytest.raises(ms.MelsimError, match="the limit for one file"):
         read(name, data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_xml_entities_are_not_expanded(encoding):
+    text = '<!DOCTYPE s [<!ENTITY a "<a/><a/>">]>' + FORMATS["tune.musicxml"]
+    with pytest.raises(ms.MelsimError, match="as notation programs write it"):
+        read("a.musicxml", text.encode(encoding))
+
+
+def test_a_row_past_the_end_of_any_worksheet_is_refused():
+    pd.DataFrame({"pitch": [60]}).to_excel(saved := io.BytesIO(), index=False)
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(zipped := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'<row r="2"', b'<row r="2000000000"'))
+    with pytest.raises(ms.MelsimError, match="damaged"):
+        read("a.xlsx", zipped.getvalue())
 
 
 @pytest.mark.filterwarnings("error")

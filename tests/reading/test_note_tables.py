@@ -61,3 +61,8 @@ def test_an_endless_melody_is_refused_before_its_rows_are_read(monkeypatch):
 def test_typed_slips(text, words):
     with pytest.raises(ms.MelsimError, match=words):
         ms.parse(text)
+
+
+def test_a_capital_letter_does_not_split_a_melody():
+    tunes = read("a.csv", "id,onset,pitch\nAir,0,60\nair,1,62\nair,2,64\nAIR,0,60\nAIR,1,65")
+    assert [(m.id, len(m)) for m in tunes] == [("Air", 3), ("AIR", 2)]

@@ -1,9 +1,8 @@
 """Rankings from tables (long, or a row for each judge) and from PrefLib files."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import pandas as pd
 from ..errors import MelsimError, notify
 from . import headings as h
 from .files import File, open_file
-from .rating_tables import names_in
+from .rating_tables import names_in, spellings
 from .tables import MISSING, Row, Table, TableLike, parse_number, plain, read_table
 
 _JUDGE = ("judge", *h.RATER, "voter", "expert", "assessor")
@@ -85,21 +84,6 @@ def _whose(table: Table, judge: int | None) -> Iterator[tuple[str, str, Row]]:
     return zip(
         map(asked.__getitem__, queries), map(named.__getitem__, judges), table.rows, strict=True
     )
-
-
-def spellings(source: str, names: Iterable[str]) -> dict[str, str]:
-    """The commonest spelling of each name, where some differ only in case or a final stop."""
-    usual: dict[str, str] = {}
-    found = {
-        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        for name, _ in Counter(names).most_common()
-    }
-    if odd := len(found) - len(usual):
-        notify(
-            f"{source}: {odd:,} of the names differed from another only in letter case or a final "
-            "stop. Each was read as that other."
-        )
-    return found
 
 
 def _rank(table: Table, judge: str, row: Row, column: int) -> float:

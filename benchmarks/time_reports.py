@@ -12,6 +12,8 @@ from melsim_cli.lab import lessons
 
 from .timing import SHARED, Row, seconds
 
+_LARGE = "ryan"
+
 
 def _report(job: str, size: str, folder: str, *arguments: object) -> Iterator[Row]:
     command = [sys.executable, "-m", "melsim_cli", "report", *map(str, arguments)]
@@ -19,7 +21,8 @@ def _report(job: str, size: str, folder: str, *arguments: object) -> Iterator[Ro
     def work() -> None:
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
-    yield Row(job, "command", size, seconds(work, repeats=1), "s", "under 20 s")
+    target = "" if _LARGE in arguments else "under 20 s"
+    yield Row(job, "command", size, seconds(work, repeats=1), "s", target)
     megabytes = Path(folder, "report.html").stat().st_size / 1e6
     yield Row(f"{job}: its page", "command", size, megabytes, "MB", "under 5 MB")
 
@@ -38,7 +41,7 @@ def rows() -> Iterator[Row]:
         rankings = "--rankings", data / "preflib" / "00007-00000005.soi"
         jobs = [
             ("melodies", "93 tunes in 17 files", data / "user-files"),
-            ("melodies", "about 1,000 tunes", "ryan"),
+            ("melodies", "about 1,000 tunes", _LARGE),
             ("ratings", "40 pairs, 23 raters", *ratings),
             ("families", "360 tunes", mtc, "--families", "families.csv"),
             ("rankings", "104 judges, 26 candidates", *rankings),

@@ -84,6 +84,8 @@ globalThis.melsimPage ??= (() => {
     kept.forEach((running, element) => element.replaceWith(running));
     old.forEach((element) => element.dispose?.());
     root.replaceChildren(...next.childNodes);
+    // A chart that fills its container was drawn before it had one.
+    if (html.includes('"width":"container"')) dispatchEvent(new Event("resize"));
     all(root, "summary").forEach((s) => (s.parentNode.open = open.includes(s.textContent)));
     all(root, scrolling).forEach((element, k) => element.scrollTo(...(scrolls[k] ?? [0, 0])));
     all(root, "[data-click]")[focused]?.focus({ preventScroll: true });

@@ -165,6 +165,8 @@ class Panel:
         self._screen = page.Screen()
         self._screen.on_msg(lambda screen, content, buffers: self._receive(content))
         self._show()
+        if page.is_static():
+            self._finish()  # it is inside other widgets, and no browser will ask for more
         rows = [ui.HBox(list(row)).add_class("melsim-controls") for row in self.arrange()]
         return ui.VBox([*rows, self._screen])
 

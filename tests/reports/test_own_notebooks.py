@@ -74,6 +74,8 @@ HIDDEN = {
     "    s.value = 1",
     "panel": "import melsim_core as ms, melsim_widgets as mw\nclass P(mw.Panel):\n"
     "    def draw(self): raise ms.MelsimError('division by zero')\nP()",
+    "panel in a box": "import melsim_core as ms, melsim_widgets as mw\nclass P(mw.Panel):\n"
+    "    def draw(self): raise ms.MelsimError('division by zero')\nui.VBox([P().widget])",
 }
 
 

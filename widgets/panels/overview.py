@@ -148,10 +148,11 @@ class PairTest(Panel):
                 " extreme pairs of candidates than a model of independence gives",
                 f", by {len(beyond)} of {len(ps)} statistics" * bool(beyond),
                 f" ({'; '.join(each)}).",
+                " A poor fit of the model is enough to cause that." * bool(beyond),
             ),
             text(
-                "Influence between candidates would cause that, but so would judges who differ in "
-                "taste or care, or any other misfit of the model."
+                "Influence between candidates is one possible cause. Judges who differ in taste or "
+                "care are another, and statistic c often raises false alarms in simulations."
                 if beyond
                 else "A small effect could still be missed.",
                 " The p values are not corrected for one another, and ‘error’ is the simulation’s "

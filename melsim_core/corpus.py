@@ -44,7 +44,7 @@ def paths(name: str) -> list[Path]:
 def read_collection(name: str, part: int | str | None, repeats: str) -> Collection:
     loader = Loader(part, repeats)
     for path in with_progress(paths(name), f"Reading {name}, once"):
-        pieces = _pieces(name, path)
+        pieces = _pieces(name, path, part)
         for piece in pieces:
             title = _chorale_title(path) if name == "bach" else piece.meta.get("title", "")
             piece.meta |= _title_and_family(title, is_dance=name not in ("bach", "essen"))
@@ -61,7 +61,7 @@ def read_examples(part: int | str | None, repeats: str) -> Collection:
     where = {name: {path.name: path for path in paths(name)} for name in _FOLDERS}
     for example in listed["tunes"]:
         name, file = example["source"].split("/")
-        pieces = _pieces(name, where[name][file], example.get("number"))[:1]
+        pieces = _pieces(name, where[name][file], part, example.get("number"))[:1]
         for piece in pieces:
             piece.id = example["id"]
             piece.meta = {key: example[key] for key in ("title", "family") if key in example}
@@ -69,10 +69,12 @@ def read_examples(part: int | str | None, repeats: str) -> Collection:
     return loader.collection()
 
 
-def _pieces(name: str, path: Path, only: str | None = None) -> list[Piece]:
+def _pieces(name: str, path: Path, part: int | str | None, only: str | None = None) -> list[Piece]:
     if name == "bach":
         (piece,) = musicxml.read(open_file(path))
         piece.id = path.stem
+        if part is None:  # the collection is defined as the sopranos, so this is no choice
+            piece.parts = [p for p in piece.parts if p.name == "Soprano" and p.notes] or piece.parts
         return [piece]
     prefix = {"ryan": f"ryan-{path.stem}", "essen": f"essen-{path.stem}-"}.get(name, f"{name}-")
     return [

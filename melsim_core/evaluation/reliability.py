@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
 from ..errors import MelsimError, notify
 from .sources import TruthLike, read_ratings
 
@@ -37,7 +36,7 @@ def agreement(ratings: TruthLike) -> Agreement:
     with_others = [_correlation(wide[rater], others[rater]) for rater in wide]
     raters = pd.DataFrame({"pairs": wide.count(), "mean": wide.mean(), "with_others": with_others})
     statistics, msa = _sampling_adequacy(wide.dropna())
-    statistics["cronbach_alpha"] = _alpha(wide.cov().to_numpy(), 1 / (1 / counts).mean())
+    statistics["cronbach_alpha"] = _alpha(wide, 1 / (1 / counts).mean())
     return Agreement(pd.Series(statistics, name="value"), raters.assign(msa=msa))
 
 
@@ -45,12 +44,18 @@ def _correlation(x: pd.Series, y: pd.Series) -> float:
     return pd.concat([x, y], axis=1, ignore_index=True).corr(min_periods=3).iloc[0, 1]
 
 
-def _alpha(covariances: Floats, raters: float) -> float:
-    between = covariances[~np.eye(len(covariances), dtype=bool) & np.isfinite(covariances)]
-    if not between.size:
+def _alpha(wide: pd.DataFrame, raters: float) -> float:
+    """Each two raters' variances and covariance are over the pairs that both rated, so α ≤ 1."""
+    values, rated = (wide - wide.mean()).fillna(0).to_numpy(), wide.notna().to_numpy(dtype=float)
+    counts, sums = rated.T @ rated, values.T @ rated
+    both = (counts > 1) & ~np.eye(len(counts), dtype=bool)
+    if not both.any():
         return np.nan
-    total = np.nanmean(covariances.diagonal()) + (raters - 1) * between.mean()
-    return raters * between.mean() / total if total > 1e-12 else np.nan
+    n = counts[both]
+    between = np.mean(((values.T @ values)[both] - (sums * sums.T)[both] / n) / (n - 1))
+    within = np.mean((((values**2).T @ rated)[both] - sums[both] ** 2 / n) / (n - 1))
+    total = within + (raters - 1) * between
+    return raters * between / total if total > 1e-12 else np.nan
 
 
 def _sampling_adequacy(complete: pd.DataFrame) -> tuple[dict[str, float], pd.Series]:

@@ -130,7 +130,7 @@ class _Tune:
             elif _is_prose(line) or (
                 self.awaits_key and not re.search(r"[A-Ga-g][^|]?\W*\||\|\W*[A-Ga-g]", line[:300])
             ):
-                self.voice.part.remark("skipped", "A line of text was not read as music.", place)
+                self.voice.part.remark("dropped", "A line of text was not read as music.", place)
             else:
                 if self.after_gap:
                     message = "Music after an empty line was read as part of the tune above it."

@@ -21,7 +21,8 @@ class File(NamedTuple):
     def text(self) -> str:
         from bs4.dammit import UnicodeDammit
 
-        return UnicodeDammit(self.data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        encodings = ["utf-8", "cp1252", "latin-1"]
+        return UnicodeDammit(self.data or b" ", user_encodings=encodings).unicode_markup or ""
 
 
 FileLike = str | os.PathLike[str] | tuple[str, bytes]

@@ -182,6 +182,14 @@ def test_with_more_raters_than_pairs_only_alpha_is_given():
     assert found.raters["with_others"].iloc[0] == pytest.approx(others)
 
 
+def test_raters_who_agree_exactly_have_an_alpha_of_one_though_one_skips_pairs():
+    given = {"ann": [1, 7, 1, 7, 4, 4, 4, 4], "bo": [1, 7, 1, 7], "cy": [1, 7, 1, 7, 4, 4, 4, 4]}
+    rows = [(rater, "a", k, value) for rater in given for k, value in enumerate(given[rater])]
+    with pytest.warns(ms.MelsimNotice):
+        found = agreement(ms.Ratings(pd.DataFrame(rows, columns=COLUMNS)))
+    assert found.statistics["cronbach_alpha"] == pytest.approx(1)
+
+
 def test_cross_validation_exposes_a_fit_to_noise():
     best = []
     for seed in range(6):

@@ -156,3 +156,8 @@ def test_a_sample_of_the_corpus_agrees_with_abc2midi(name):
     check = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "check_abc.py"))
     sample = itertools.islice(check["tunes_of"](name), 3, 1000, 20)
     assert [check["compare"](lines) for _, lines in sample] == [("agree", "")] * 50
+
+
+def test_only_a_tune_that_is_not_read_counts_as_skipped(caplog):
+    tunes = read("a.abc", b"X:1\nK:C\nCD|\nthis is how it is sung \x90\x81\nEF|")
+    assert (tunes.notices.kind.tolist(), caplog.text) == (["dropped"], "")

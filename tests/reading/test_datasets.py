@@ -29,9 +29,7 @@ def test_the_examples_are_clean():
     assert len(tunes) == meta.title.nunique() == 60
     assert meta[["metre", "key"]].notna().all(axis=None)
     assert not meta.source.str.contains("essen").any()
-    assert tunes.notices.message.str.match(
-        "Grace notes|A bar does|Of the parts.*Soprano' was"
-    ).all()
+    assert tunes.notices.message.str.match("Grace notes|A bar does").all()
     assert (meta.family.value_counts() > 1).sum() == 18
     # The Passion chorale begins with a rising fourth and steps back down.
     assert tunes["o-haupt-bwv244.44"].spelling[:6] == ("F#", "B", "A", "G", "F#", "E")

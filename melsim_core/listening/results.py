@@ -10,7 +10,7 @@ from .. import datasets
 from ..collection import Melodies
 from ..errors import MelsimError, notify, whole_number
 from ..evaluation import Preferences, Ratings, RatingStudy, Triads, evaluate, order_effects
-from ..evaluation.order import FEWEST_RATERS, OrderEffects, is_testable
+from ..evaluation.order import OrderEffects, is_testable
 from ..evaluation.scoring import Measures
 from ..evaluation.study import collection_from
 from ..measures import MEASURES
@@ -158,38 +158,42 @@ class ClassResults:
         ids = self.study.melodies.ids
         return {(ids[a], ids[b]) for a, b in self.study.rated}
 
+    def _leads(self, a: str, b: str) -> float:
+        return 1 if (a, b) in self._forward else -1
+
     @cached_property
     def order(self) -> OrderEffects | None:
         """The test for order effects, in which a pair's original leads; or None."""
         if self.ratings is None or not is_testable(self.ratings):
             return None
-
-        def leads(a: str, b: str) -> float:
-            return 1 if (a, b) in self._forward else -1
-
-        return order_effects(self.ratings, leading=leads, seed=self.seed)
+        return order_effects(self.ratings, leading=self._leads, seed=self.seed)
 
     @cached_property
     def familiarity(self) -> OrderEffects | None:
-        """The same test, in which the melody that a listener has learnt leads.
+        """How much higher a pair is rated when the melody that was learnt comes first; or None.
 
-        Chance chose that melody for each listener, so nothing in the melodies themselves can pass
-        for an effect. Marsden predicts that ``general.size`` is above 0.
+        Each listener's order effect for a pair is compared between those who learnt its original
+        and those who learnt the other melody. Chance made those groups, so nothing in the melodies
+        can pass for an effect. Marsden predicts that ``general.size`` is above 0.
         """
-        ids, learning = self.study.melodies.ids, self._rows("familiarisation")
-        learnt = dict(zip(learning["listener"], learning["heard"], strict=True))
-        names = {ids[k]: ids[pair[0]] for pair in self.study.content["familiar"] for k in pair}
-        rows = []
-        for row in self._rows("rating").itertuples():
-            if row.heard[0] in names and row.listener in learnt:
-                kinds = ("learnt" if id in learnt[row.listener] else "new" for id in row.heard)
-                pair = (f"{names[row.heard[0]]} ({kind})" for kind in kinds)
-                rows.append((row.listener, *pair, row.answer))
+        ids, rows = self.study.melodies.ids, []
+        for listener in self.kept:
+            answers = self.responses[listener].answers
+            # Read backwards, so that of a repeated pair the first rating is kept.
+            rated = {given.heard: given.answer for given in answers[::-1] if given.task == "rating"}
+            learnt = {
+                k for given in answers if given.task == "familiarisation" for k in given.heard
+            }
+            for a, b in self.study.content["familiar"]:
+                if learnt and (a, b) in rated and (b, a) in rated:
+                    group = (ids[a], ids[b]) if a in learnt else (ids[b], ids[a])
+                    # Familiarity adds to one group's order effect and takes from the other's.
+                    rows.append((listener, *group, (rated[a, b] - rated[b, a]) / 2))
         table = pd.DataFrame(rows, columns=["rater", "first", "second", "rating"])
-        if table["rater"].nunique() < FEWEST_RATERS or not is_testable(ratings := Ratings(table)):
+        if table.empty or not is_testable(groups := Ratings(table)):
             return None
-        leading = [id for id in ratings.ids if id.endswith("(learnt)")]
-        return order_effects(ratings, leading=leading, seed=self.seed)
+        found = order_effects(groups, leading=self._leads, seed=self.seed)
+        return replace(found, pairs=found.pairs.drop(columns=["leads", "a_first", "b_first"]))
 
     @cached_property
     def _leanings(self) -> pd.DataFrame:
@@ -205,10 +209,10 @@ class ClassResults:
     def paradigms(self) -> pd.DataFrame:
         """How well each two tasks agree on whether A or B is more like a third melody.
 
-        Over the ``questions`` that they share, ``r`` correlates the class's mean leanings, with
-        a 95% interval from leaving out each listener. Where both tasks have a clear majority (by a
-        sign test), ``same`` and ``opposite`` count how they lean. A listener's ratings of a pair
-        are averaged over both orders.
+        Over the ``questions`` that they share, ``r`` correlates the class's mean leanings (about
+        zero, since either melody could be A), with a 95% interval from leaving out each listener.
+        Where both tasks have a clear majority (by a sign test), ``same`` and ``opposite`` count
+        how they lean. A listener's ratings of a pair are averaged over both orders.
         """
         return self._compared[0]
 

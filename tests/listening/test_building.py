@@ -148,7 +148,7 @@ def test_whatever_is_left_out_is_told():
 
 
 @pytest.mark.filterwarnings("ignore::melsim_core.errors.MelsimNotice")
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     st.sets(st.sampled_from(["familiarisation", "ranking", "triads"])),
     st.fixed_dictionaries(

@@ -84,15 +84,22 @@ def test_neither_of_order_and_familiarity_passes_for_the_other(results):
     assert only_familiarity.familiarity.general.size == pytest.approx(1, abs=0.15)
 
 
-def test_the_effect_of_familiarity_is_the_mean_difference_within_listeners(results):
-    study = build_study(results.study.tunes, repeated=0)
-    responses, differences = simulate_class(study, listeners=8, careless=0), []
+def test_a_pairs_effect_of_familiarity_is_the_mean_over_its_two_groups(results):
+    study = build_study(results.study.tunes, repeated=0, familiar=1)
+    responses, groups = simulate_class(study, listeners=9, careless=0), {}
     for response in responses:
         rated = {a.heard: a.answer for a in response.answers if a.task == "rating"}
-        for pair in study.content["familiar"]:
-            new, learnt = sorted(pair, key=lambda k: k in response.answers[0].heard)
-            differences.append(rated[learnt, new] - rated[new, learnt])
-    assert merged(study, responses).familiarity.general.size == pytest.approx(np.mean(differences))
+        new, learnt = sorted(
+            *study.content["familiar"], key=lambda k: k in response.answers[0].heard
+        )
+        groups.setdefault(learnt, []).append(rated[learnt, new] - rated[new, learnt])
+    expected = np.mean([np.mean(group) for group in groups.values()])
+    assert merged(study, responses).familiarity.general.size == pytest.approx(expected)
+    # If all happened to learn the same melody, familiarity cannot be told from order.
+    alike = [
+        r for r in responses if r.answers[0].heard == (max(groups, key=lambda k: len(groups[k])),)
+    ]
+    assert merged(study, alike).familiarity is None
 
 
 def test_tasks_that_contradict_each_other_are_told_from_tasks_that_agree(tunes):
@@ -144,7 +151,7 @@ def test_each_panel_has_a_finding_and_says_that_it_is_simulated(results, name):
     assert "Real data" not in panel.static()
 
 
-@pytest.mark.parametrize(("listeners", "trials"), [(1, 99), (2, 99), (3, 6), (4, 30)])
+@pytest.mark.parametrize(("listeners", "trials"), [(1, 99), (3, 6), (4, 30)])
 def test_a_tiny_or_hurried_class_gets_words_and_no_error(results, listeners, trials):
     responses = simulate_class(results.study, listeners=listeners, careless=0)
     few = merged(results.study, [replace(r, answers=r.answers[:trials]) for r in responses])

@@ -130,16 +130,16 @@ class ClassOrder(ClassPanel):
 class ClassFamiliarity(ClassPanel):
     """Is a new melody judged more like a familiar one than the other way round?"""
 
-    lacking = "The test of familiarity needs the familiarisation task, and three or more listeners."
+    lacking = "The test of familiarity needs familiarisation, and two listeners for each melody."
 
     @staticmethod
     def applies(results: ClassResults) -> bool:
         return _can_tell(results.familiarity)
 
     def analyse(self, results: ClassResults, opened: str | None, chosen: None) -> Result:
-        found, study = results.familiarity, results.study
+        found, tunes = results.familiarity, results.study.melodies
         assert found
-        effect, names = found.general, found.pairs["a"].str.removesuffix(" (learnt)")
+        effect, names = found.general, found.pairs["a"]
         verdict, meaning = "No effect of familiarity shows", "neither confirms nor rules out"
         if effect.p < _LEVEL:
             verdict = "Familiarity made similarity asymmetric"
@@ -163,8 +163,9 @@ class ClassFamiliarity(ClassPanel):
             ),
             hint("Click a pair’s dot to see and hear it."),
         ]
-        couples = ([study.melodies[k] for k in numbers] for numbers in study.content["familiar"])
-        views += [pair(a, b) for a, b in couples if a.id == opened]
+        views += [
+            pair(tunes[a], tunes[b]) for a, b in found.pairs[["a", "b"]].values if a == opened
+        ]
         return Result(views, found.pairs, "results.familiarity.pairs")
 
 

@@ -227,7 +227,7 @@ class StudyBuilder(Panel):
                 "Opening": incipit(openings[id], len(openings[id]))
                 if id in openings and k < _MOST_INCIPITS
                 else "",
-                "Use": "learning" if id in aside else "" if id in openings else "left out",
+                "Use": "learning" if id in aside else "comparing" if id in openings else "left out",
                 "": hint(View(f"<a{on_click('remove', id)} {_UNBROKEN}><u>Remove</u></a>")),
             }
             for k, id in enumerate(chosen)

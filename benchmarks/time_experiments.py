@@ -59,7 +59,7 @@ def _panels() -> Iterator[Row]:
         "Open a triangle": (mw.AxiomAudit(tunes), "rank", [1, 2, 3, 4]),
     }
     for job, (panel, control, values) in moves.items():
-        panel.widget, panel.result  # noqa: B018  (both are made on first use)
+        assert panel.widget
         settings = itertools.cycle(values)
         took = seconds(lambda p=panel, name=control, each=settings: p.press(name, next(each)))
         yield Row(job, "panel", "60 tunes", 1000 * took, "ms", "under 200 ms")

@@ -33,7 +33,7 @@ def _control(job: str, size: str, change: Callable[[Any], None], values: Iterabl
 
 
 def _live(panel: Any) -> Any:
-    panel.widget, panel.result  # noqa: B018  (both are made on first use)
+    assert panel.widget
     return panel
 
 

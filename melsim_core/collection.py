@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from .errors import MelsimError, Notice, unknown
+from .errors import MelsimError, Notice, OutOfRange, unknown
 from .melody import Melody
 
 
@@ -81,10 +81,16 @@ class Collection:
                 raise unknown("melody", which, self._by_id)
             return self._by_id[which]
         if isinstance(which, int | np.integer):
+            if not -len(self) <= which < len(self):
+                raise OutOfRange(f"There is no melody {which}: the {len(self)} here count from 0.")
             return self._melodies[which]
         if isinstance(which, slice):
             chosen = self._melodies[which]
+        elif not isinstance(which, Iterable):
+            raise MelsimError(f"Choose a melody by its id or its position, not by {which!r:.60}.")
         elif len(keys := list(which)) and isinstance(keys[0], bool | np.bool_):
+            if len(keys) != len(self):
+                raise MelsimError(f"Give True or False for all {len(self)} melodies, in order.")
             chosen = [melody for melody, wanted in zip(self, keys, strict=True) if wanted]
         else:
             chosen = [self[key] for key in keys]

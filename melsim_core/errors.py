@@ -21,6 +21,10 @@ class UnknownName(MelsimError, KeyError):
     __str__ = MelsimError.__str__  # KeyError would put the whole message in quotes
 
 
+class OutOfRange(MelsimError, IndexError):
+    """A position that a sequence does not have."""
+
+
 class MelsimNotice(UserWarning):
     """Something that melsim chose or estimated while computing a result."""
 

@@ -1,5 +1,6 @@
 """Compiling, threading and progress: how every long computation in melsim runs."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -68,7 +69,8 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        dispatcher._cache = _Cache(function)
+        with contextlib.suppress(RuntimeError):  # with nowhere to write, compile on every run
+            dispatcher._cache = _Cache(function)
         return dispatcher
 
     return decorate

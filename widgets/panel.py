@@ -151,7 +151,7 @@ class Panel:
             if page.is_static():
                 display(page.show(self.static()), raw=True)
             else:
-                display(page.output_of(self.widget), raw=True)
+                display(page.output_of(self._box), raw=True)
                 self._finish()
         except Exception as error:
             # IPython prints an error raised while displaying, but would let the cell succeed.
@@ -159,14 +159,19 @@ class Panel:
                 shell.displayhook.exec_result.error_in_exec = error
             raise
 
-    @functools.cached_property
+    @property
     def widget(self) -> ui.VBox:
-        """The live panel: its controls, above the screen that shows its views."""
+        """The live panel, drawn, for putting inside other widgets."""
+        box = self._box
+        self._finish()
+        return box
+
+    @functools.cached_property
+    def _box(self) -> ui.VBox:
+        """The controls, above the screen that shows the views."""
         self._screen = page.Screen()
         self._screen.on_msg(lambda screen, content, buffers: self._receive(content))
         self._show()
-        if page.is_static():
-            self._finish()  # it is inside other widgets, and no browser will ask for more
         rows = [ui.HBox(list(row)).add_class("melsim-controls") for row in self.arrange()]
         return ui.VBox([*rows, self._screen])
 

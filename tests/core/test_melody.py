@@ -107,3 +107,12 @@ def test_a_collection_gives_distinct_ids_and_says_so():
     assert tunes[1:].notices.equals(tunes.notices)
     with pytest.raises(ms.MelsimError, match="Did you mean 'a-2'"):
         tunes["A-2"]
+
+
+@pytest.mark.parametrize(
+    ("which", "message"),
+    [(2, "no melody 2"), (None, "by its id or its position"), ([True], "for all 2 melodies")],
+)
+def test_a_wrong_index_is_explained(which, message):
+    with pytest.raises(ms.MelsimError, match=message):
+        ms.Collection([ms.Melody([60], [0]), ms.Melody([62], [0])])[which]

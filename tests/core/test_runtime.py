@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from melsim_core.runtime import in_threads
+from melsim_core.runtime import compiled, in_threads
 
 HEAD = "from melsim_core.runtime import compiled\n"
 
@@ -38,3 +38,13 @@ def test_threads_cover_each_item_once_in_order(monkeypatch):
     for count in (0, 1, 5, 1000):
         pieces = in_threads(lambda part: list(range(part.start, part.stop)), count, grain=2)
         assert [item for piece in pieces for item in piece] == list(range(count))
+
+
+def test_code_compiles_with_nowhere_to_cache_it(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+
+    @compiled()
+    def square(x):
+        return x * x
+
+    assert square(3) == 9

@@ -40,7 +40,7 @@ class Toy(mw.Panel):
 
 
 def screen_of(panel):
-    return panel.widget.children[-1]
+    return panel._box.children[-1]
 
 
 def test_a_preview_is_refined_when_the_browser_asks():

@@ -319,5 +319,5 @@ def _merged(found: Found, study: Study, rule: str | None, seed: int) -> ClassRes
     used, files = merge(found, study)
     if len(odd := files.query("status not in ('complete', 'study')")):
         counts = ", ".join(f"{n:,} {status}" for status, n in odd["status"].value_counts().items())
-        notify(f"Among the files handed in: {counts}. The table of files names each.")
+        notify(f"Among the files handed in: {counts}. Notebook 9 and results.files name each.")
     return ClassResults(study, used, files, found, rule, whole_number("seed", seed))

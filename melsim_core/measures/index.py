@@ -12,6 +12,7 @@ from ..melody import Melody
 from ..runtime import progress
 from .base import MeasureLike, as_measure
 from .noisy import NoisyCopy
+from .noisy.model import Prepared
 
 ALWAYS_EXACT = 10_000  # tunes
 _SHORTLIST = 0.03  # the least share of a larger collection that is measured in both directions
@@ -51,7 +52,10 @@ class Index:
         if not len(tunes):
             raise MelsimError("There are no tunes to index. Load some with ms.load(path).")
         self.measure, self._ids = chosen, pd.Index(tunes.ids)
-        self._prepared = chosen.prepare(list(tunes))
+        melodies, firsts = list(tunes), progress(range(0, len(tunes), _AT_ONCE), "Indexing")
+        self._prepared = Prepared.joined(
+            [chosen.prepare(melodies[k : k + _AT_ONCE]) for k in firsts]
+        )
 
     def search(self, x: Melody, *, k: int = 10, exact: bool = False) -> pd.DataFrame:
         """What `ms.search` gives for these tunes."""

@@ -2,7 +2,7 @@
 
 from .copies import duplicates
 from .kinship import Kinship
-from .known import dynamic_recall, known_families, with_answers
+from .known import dynamic_recall, known_families, sampled, with_answers
 from .nearest import closest, long_enough
 
 __all__ = [
@@ -12,5 +12,6 @@ __all__ = [
     "dynamic_recall",
     "known_families",
     "long_enough",
+    "sampled",
     "with_answers",
 ]

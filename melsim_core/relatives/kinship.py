@@ -8,21 +8,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..collection import Collection, Melodies, as_collection
+from ..collection import Melodies, as_collection
 from ..errors import notify
 from ..evaluation import Families
-from ..interpretation import evenly
-from ..measures import Measure, MeasureLike, as_measure, neighbours, pairwise
+from ..measures import MeasureLike, as_measure
 from ..measures.sequences import amount
+from ..runtime import progress
+from .linking import NEIGHBOURS as NEIGHBOURS
+from .linking import Linker
 from .nearest import long_enough
 
-NEIGHBOURS = 25
-_CROWD = 48  # tunes that show what a usual distance is
-_COPY = (6, 12)  # an exact copy's strength is kept in this range, however strangers are spread
 FEW = 20
+MOST_EXACT = 500  # tunes
 
 Links = dict[str, dict[str, float]]
+Join = tuple[str, str, float]  # the group kept, the group absorbed, and their strength
 
 
 def chance_strength(tunes: int) -> float:
@@ -35,7 +35,7 @@ def chance_strength(tunes: int) -> float:
 
 
 class Kinship:
-    """How the tunes of a collection are related. Time and memory go into making it, once.
+    """How the tunes of a collection are related. The slow work is done once, when first needed.
 
     Each tune is linked to its 25 nearest neighbours. A link's *strength* says how much nearer the
     two tunes are than each usually is to others, so it means much the same under every measure.
@@ -45,21 +45,55 @@ class Kinship:
     joined, again and again, an absent link counting as 0. All this assumes that most pairs of
     tunes are unrelated.
 
-    Attributes
-    ----------
-    links
-        For each id, the strength of its link to each other id, strongest first.
+    Among more than 500 tunes, unless `exact` is true, a tune's neighbours are sought only among
+    the tunes that share most rare figures with it, and among its relatives' relatives.
     """
 
-    def __init__(self, tunes: Melodies, *, measure: MeasureLike | None = None) -> None:
+    def __init__(
+        self, tunes: Melodies, *, measure: MeasureLike | None = None, exact: bool = False
+    ) -> None:
         self.tunes, self.measure = as_collection(tunes), as_measure(measure)
-        usable = long_enough(self.tunes, self.measure)
-        if len(usable) < FEW:
+        self._usable = long_enough(self.tunes, self.measure)
+        self.is_exact = exact or len(self._usable) <= MOST_EXACT
+        if len(self._usable) < FEW:
             notify(f"Families are rough with under {FEW} tunes: add some unrelated ones.")
-        self.links: Links = {id: {} for id in self.tunes.ids}
-        for a, b, strength in _strengths(usable[sorted(usable.ids)], self.measure):
-            self.links[a][b] = self.links[b][a] = strength
-        self._joins = list(_joins(self.links))
+        if not self.is_exact:
+            notify(
+                f"Each of the {len(self._usable):,} tunes is measured only against its likeliest "
+                "relatives, so a distant one can be missed. exact=True measures every pair."
+            )
+        self._found: tuple[Links, list[Join]] | None = None
+        self._work: Iterator[float] = iter(())
+
+    def _working(self) -> Iterator[float]:
+        yield 0
+        linker = Linker(self._usable[sorted(self._usable.ids)], self.measure)
+        links: Links = {id: {} for id in self.tunes.ids}
+        for a, b, strength in (yield from linker.links(self.is_exact)):
+            links[a][b] = links[b][a] = strength
+        self._found = links, list(_joins(links))
+
+    def steps(self) -> Iterator[float]:
+        """Go on with the slow work, yielding now and then the share of it that is done."""
+        while self._found is None:
+            if (share := next(self._work, None)) is not None:
+                yield share
+            elif self._found is None:  # it has not begun, or was interrupted
+                self._work = self._working()
+
+    def _finished(self) -> tuple[Links, list[Join]]:
+        if self._found is None:
+            steps, share = self.steps(), 0.0
+            for percent in progress(range(1, 101), "Linking tunes"):
+                while 100 * share <= percent:
+                    share = next(steps, math.inf)
+        assert self._found
+        return self._found
+
+    @property
+    def links(self) -> Links:
+        """For each id, the strength of its link to each other id, strongest first."""
+        return self._finished()[0]
 
     def families(self, least: float | None = None) -> pd.DataFrame:
         """Each tune's ``id``, ``title`` and ``family``, when groups join down to strength `least`.
@@ -69,7 +103,7 @@ class Kinship:
         """
         least = chance_strength(len(self.tunes)) if least is None else amount("least", least)
         members = {id: [id] for id in self.tunes.ids}
-        for kept, absorbed, strength in self._joins:
+        for kept, absorbed, strength in self._finished()[1]:
             if strength < least:
                 break
             members[kept] += members.pop(absorbed)
@@ -106,7 +140,7 @@ class Kinship:
         """For every two of these tunes, the strength at which they first share a family, or 0."""
         members = defaultdict(list, {id: [k] for k, id in enumerate(ids)})
         strengths = np.zeros((len(ids), len(ids)))
-        for kept, absorbed, strength in self._joins:
+        for kept, absorbed, strength in self._finished()[1]:
             if moved := members.pop(absorbed, None):
                 strengths[np.ix_(members[kept], moved)] = strength
                 members[kept] += moved
@@ -117,7 +151,8 @@ class Kinship:
 
         Links pull like springs, and all points push each other, so only nearness means anything.
         """
-        strengths = np.array([[self.links[a].get(b, 0.0) for b in ids] for a in ids])
+        links = self.links
+        strengths = np.array([[links[a].get(b, 0.0) for b in ids] for a in ids])
         pull = 1 - 1 / (1 + (strengths / chance_strength(len(self.tunes))) ** 4)
         load = np.sqrt(np.maximum(pull.sum(axis=1), 1))  # so that a large family has room
         pull /= np.outer(load, load)
@@ -131,35 +166,8 @@ class Kinship:
         return pd.DataFrame({"x": points.real, "y": points.imag}, pd.Index(ids, name="id"))
 
 
-def _usual(tunes: Collection, measure: Measure) -> tuple[Floats, Floats]:
-    """The centre and spread of each tune's distances, which a few relatives do not disturb."""
-    distances = pairwise(tunes, evenly(tunes, _CROWD), measure=measure).to_numpy()
-    centre = np.median(distances, axis=1)
-    spread = 1.4826 * np.median(np.abs(distances - centre[:, None]), axis=1)
-    to_itself = centre - measure.pairs(tunes, tunes)
-    spread = np.clip(spread, to_itself / max(_COPY), to_itself / min(_COPY))
-    return centre, np.where(to_itself > 1e-9, spread, np.inf)
-
-
-def _strengths(tunes: Collection, measure: Measure) -> Iterator[tuple[str, str, float]]:
-    """The links of any strength above 0, strongest first."""
-    near = neighbours(tunes, k=min(NEIGHBOURS, len(tunes) - 1), measure=measure)
-    centre, spread = _usual(tunes, measure)
-    ids = pd.Index(tunes.ids)
-    i, j = ids.get_indexer(near["id"]), ids.get_indexer(near["neighbour"])
-    there = back = near["distance"].to_numpy()
-    if not measure.symmetric:
-        back = measure.pairs([tunes[k] for k in j], [tunes[k] for k in i])
-    strength = np.minimum((centre[i] - there) / spread[i], (centre[j] - back) / spread[j])
-    order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > 0)]
-    return zip(ids[i[order]], ids[j[order]], strength[order].tolist(), strict=True)
-
-
-def _joins(links: Links) -> Iterator[tuple[str, str, float]]:
-    """Average linkage on sparse links: the group kept, the group absorbed, and their strength.
-
-    A group is named by one of its tunes.
-    """
+def _joins(links: Links) -> Iterator[Join]:
+    """Average linkage on sparse links. A group is named by one of its tunes."""
     sums, sizes = {id: dict(own) for id, own in links.items()}, dict.fromkeys(links, 1)
     waiting = [(-strength, a, b) for a in sums for b, strength in sums[a].items() if a < b]
     heapq.heapify(waiting)

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from .. import datasets
 from ..collection import Collection
-from ..errors import MelsimError
+from ..errors import MelsimError, notify, whole_number
 from ..evaluation import Families, Groups, read_truth
 from ..evaluation.sources import TruthLike
+
+_MOST_PAIRS = 250_000  # of a query and a tune
+_FEWEST_FAMILIES = 10
 
 
 def known_families(tunes: Collection, source: TruthLike | None = None) -> Families | None:
@@ -46,6 +50,26 @@ def with_answers(
     else:
         tunes, source = examples, "the built-in tunes' titles, which are weak labels"
     return tunes, Families(tunes.meta["family"], source=source)
+
+
+def sampled(truth: Families | Groups, tunes: Collection, *, seed: int = 0) -> Families | Groups:
+    """In a large collection, families drawn at random, few enough to score while you wait.
+
+    Their tunes are the queries. All of `tunes` are still searched, so the task is no easier.
+    """
+    if not isinstance(truth, Families):
+        return truth
+    families = truth.matched(tunes).families
+    sizes = families.value_counts().sort_index()[lambda counts: counts > 1]
+    sizes = sizes.sample(frac=1, random_state=np.random.default_rng(whole_number("seed", seed)))
+    kept = sizes.index[: max((sizes.cumsum() * len(tunes) <= _MOST_PAIRS).sum(), _FEWEST_FAMILIES)]
+    if len(kept) == len(sizes):
+        return truth
+    notify(
+        f"To save time, the queries are {len(kept):,} of the {len(sizes):,} families, drawn at "
+        "random. ms.evaluate(measures, tunes, FAMILIES) scores them all."
+    )
+    return Families(families[families.isin(kept)], source=truth.source)
 
 
 def dynamic_recall(ranking: Sequence[str], groups: Sequence[Sequence[str]]) -> pd.DataFrame:

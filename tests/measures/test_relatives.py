@@ -92,6 +92,55 @@ def test_short_tunes_are_left_out_with_a_notice_and_keep_their_row():
         relatives.Kinship(PLANTED[:1])
 
 
+@pytest.mark.parametrize("measure", [None, "tversky"])
+def test_the_short_cut_finds_the_same_strong_links(measure, monkeypatch):
+    tunes = ms.datasets.load("examples")
+    exact = relatives.Kinship(tunes, measure=measure)
+    monkeypatch.setattr("melsim_core.relatives.kinship.MOST_EXACT", 10)
+    monkeypatch.setattr("melsim_core.relatives.candidates.SHORTLIST", 6)
+    with pytest.warns(ms.MelsimNotice, match="likeliest relatives"):
+        quick = relatives.Kinship(tunes[::-1], measure=measure)
+    assert quick.families(5).equals(exact.families(5))
+    for id, own in quick.links.items():
+        assert all(exact.links[id][other] == value for other, value in own.items() if value > 3)
+    assert sum(map(len, quick.links.values())) < sum(map(len, exact.links.values())) / 2
+    assert relatives.Kinship(tunes, measure=measure, exact=True).links == exact.links
+
+
+def test_the_short_cut_takes_odd_tunes(monkeypatch):
+    monkeypatch.setattr("melsim_core.relatives.kinship.MOST_EXACT", 1)
+    odd = [ms.Melody([60], [0]), ms.Melody([60, 62, 64, 65], [0, 0.01, 0.02, 900_000])]
+    for tunes in (odd, PLANTED + odd):
+        with pytest.warns(ms.MelsimNotice):
+            assert len(relatives.Kinship(tunes).families()) == len(tunes)
+
+
+def test_interrupted_linking_starts_again():
+    stops = [KeyboardInterrupt()]
+
+    def edits(x, y):
+        if stops:
+            raise stops.pop()
+        return naive.edit(naive.intervals(x)[:8], naive.intervals(y)[:8])
+
+    stopped = relatives.Kinship(PLANTED, measure=edits)
+    with pytest.raises(KeyboardInterrupt):
+        stopped.families()
+    shares = list(stopped.steps())
+    assert shares == sorted(shares)
+    assert stopped.links == relatives.Kinship(PLANTED, measure=edits).links
+
+
+def test_a_large_collection_is_scored_on_whole_families_drawn_at_random(monkeypatch):
+    known = ms.Families({id: k // 2 for k, id in enumerate(STRANGERS.ids)})
+    assert relatives.sampled(known, STRANGERS) is known
+    monkeypatch.setattr("melsim_core.relatives.known._MOST_PAIRS", 24 * len(STRANGERS))
+    with pytest.warns(ms.MelsimNotice, match="12 of the 15 families"):
+        drawn = [relatives.sampled(known, STRANGERS, seed=seed).families for seed in (0, 0, 1)]
+    assert drawn[0].value_counts().tolist() == [2] * 12
+    assert [drawn[0].equals(other) for other in drawn[1:]] == [True, False]
+
+
 def test_closest_passes_over_the_query_alone():
     twin = STRANGERS[2].replace(id="twin")
     assert relatives.closest(STRANGERS[2], PLANTED + twin, k=1)["id"].tolist() == ["twin"]

@@ -31,6 +31,13 @@ class Prepared(NamedTuple):
     lengths: Ints
     own: Floats  # the bits that each melody saves in describing itself
 
+    @classmethod
+    def joined(cls, parts: Sequence["Prepared"]) -> "Prepared":
+        """What `prepare` would give for all the parts' melodies at once."""
+        columns = zip(*((*part.notes[:2], part.lengths, part.own) for part in parts), strict=True)
+        symbols, habits, lengths, own = map(np.concatenate, columns)
+        return cls(Notes(symbols, habits, np.append(0, np.cumsum(lengths))), lengths, own)
+
 
 class NoisyCopy(Measure):
     """How badly x passes for an imperfect copy of y: the recommended measure.
@@ -39,7 +46,7 @@ class NoisyCopy(Measure):
     key. S(x|y), the bits that it saves in describing x against a model without y, is summed over
     every alignment and transposition. The directed distance is the share of S(x|x) that y fails
     to save. The symmetric one combines both directions, so that a fragment is still near the tunes
-    that hold it. Both are 0 for a melody and itself, and 0.8 to 0.9 for unrelated tunes.
+    that hold it. Both are 0 for a melody and itself, and about 0.9 for unrelated tunes.
 
     It uses pitches and onsets alone, ignores key, tempo and starting time, and takes melodies of
     any length. See docs/noisy-copy.md.

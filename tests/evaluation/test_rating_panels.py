@@ -34,6 +34,28 @@ def test_a_cell_opens_its_plot_and_a_point_its_pair(study):
     assert TITLE not in panel.static()
 
 
+@pytest.mark.parametrize("attribute", ["pitch", "onset"])
+def test_a_viewpoint_of_ones_own_joins_the_map(study, attribute, monkeypatch):
+    own = ms.Viewpoint(f"{attribute}_rises", attribute, lambda now, before: now > before)
+    monkeypatch.setitem(ms.VIEWPOINTS, own.name, ms.VIEWPOINTS.pop(own.name))
+    panel = mw.SystemMap(study)
+    assert panel.static().count('data-click="cell"') == 127 * 4
+    panel.clicked("cell", ("pitch, onset", "D2"))
+    panel.set(viewpoints=[own.name])
+    check_panel(panel, study=study)
+    r = ms.evaluate(ms.Compression([own.name], "D2"), study.melodies, study.ratings)
+    assert panel.table.loc[own.name, "D2"] == pytest.approx(r.iloc[0, 0])
+
+
+def test_the_lessons_own_viewpoint_and_measures_can_be_scored(study):
+    lesson = json.loads(files("melsim_notebooks").joinpath("02_listeners.ipynb").read_bytes())
+    words = "".join(line for cell in lesson["cells"] for line in cell["source"])
+    exec(words.split("```python")[1].split("```")[0], {"ms": ms})
+    measures = {name: ms.MEASURES.pop(name) for name in ("d3_steps", "length_gap")}
+    del ms.VIEWPOINTS["step_or_leap"]
+    assert mw.Rivals(study, measures).table["pearson"].idxmin() == "d3_steps"
+
+
 def test_rivals_survive_a_measure_without_a_score(study):
     measures = {"edits": "edit_pitch", "d3": "d3", TITLE: lambda x, y: 1}
     panel = mw.Rivals(study, measures)

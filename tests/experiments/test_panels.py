@@ -81,7 +81,7 @@ def test_causes_follow_the_chosen_measure(tunes):
 
 def test_real_asymmetries_count_the_pairs_that_lean(tunes):
     panel = mw.RealAsymmetries(tunes, measure="d1")
-    assert "21 of 21 pairs lean" in check(panel, tunes=tunes)
+    assert "all 21 pairs lean" in check(panel, tunes=tunes)
     panel.set(measure="d3", opened=4)
     assert "0 of 21 pairs lean" in panel.static()
 

@@ -45,6 +45,12 @@ def test_uncertain_links_are_faint_and_the_likeliest_colours_the_note():
     assert re.findall(r"Note 2, D4\n([\w ]+)", html) == ["without a partner", "changed"]
 
 
+def test_long_tunes_are_aligned_in_part():
+    x = ms.Melody([60 + k * k % 11 for k in range(2100)], range(2100))
+    with pytest.warns(ms.MelsimNotice, match="first 2,000 notes"):
+        assert "Notes above: 2,000 matched" in mw.why_alike(x, x, ms.NoisyCopy()).html
+
+
 def test_duplicates(tunes):
     panel = mw.Duplicates(tunes, within=0)
     check_panel(panel, tunes=tunes)
@@ -71,7 +77,7 @@ def test_two_tunes_and_a_broken_one():
     for kind in (mw.FindRelatives, mw.WhatWasRead, mw.Duplicates, mw.FamilyFinder):
         check_panel(kind(tunes), tunes=tunes)
     assert "Skipped: 1." in mw.WhatWasRead(tunes).static()
-    assert "could not be read: 1." in mw.FindRelatives(tunes).static()
+    assert "Left out book.abc, line" in mw.FindRelatives(tunes).static()
 
 
 def test_rearranging_a_ranking():

@@ -136,10 +136,11 @@ def test_spelling_is_kept():
     assert [note[0] for note in read_back(melody)[0]] == [60, 59, 66]
 
 
-def test_an_unknown_key_and_metre_are_estimated_with_a_notice():
-    with pytest.warns(ms.MelsimNotice) as told:
-        mw.notation(ms.Melody([62, 66, 69, 74], [0, 1, 2, 3]))
-    assert {str(notice.message).split()[1] for notice in told} == {"key", "metre"}
+def test_a_guessed_key_or_metre_is_said_in_the_heading():
+    melody = ms.Melody([62, 66, 69, 74], [0, 1, 2, 3])
+    assert "key and metre guessed" in mw.notation(melody).html
+    assert ">metre guessed" in mw.alignment(melody, melody.replace(key="D"), []).html
+    assert "guessed" not in mw.notation(melody.replace(key="D", metre="4/4")).html
 
 
 @pytest.mark.filterwarnings("ignore::melsim_core.errors.MelsimNotice")

@@ -59,7 +59,7 @@ class Duplicates(Panel):
 
     def __init__(self, tunes: Melodies, *, within: int = 10) -> None:
         self.tunes = as_collection(tunes)
-        self._titles = controls.titles(self.tunes)
+        self._titles, self._source = controls.titles(self.tunes), source_of(self.tunes)
         super().__init__(
             within=controls.slider("Difference (%)", within, 0, _WIDEST),
             opened=controls.State(),
@@ -78,7 +78,7 @@ class Duplicates(Panel):
             f"an earlier one, if {within}% of the intervals may differ.",
         )
         if copies.empty:
-            return Result([figure("Duplicates", source_of(self.tunes), finding)], copies, code)
+            return Result([figure("Duplicates", self._source, finding)], copies, code)
         rows = copies.set_index("id").rename_axis(None)
         opened = opened if opened and opened in rows.index else str(rows.index[0])
         shown = pd.DataFrame(
@@ -91,8 +91,8 @@ class Duplicates(Panel):
         x, y = self.tunes[opened], self.tunes[rows["copy_of"][opened]]
         views = [
             finding,
-            text(f"Of those: {kinds}."),
-            figure("Duplicates, closest first", source_of(self.tunes), listed),
+            text(f"Of those: {kinds}.") if rows["kind"].nunique() > 1 else None,
+            figure("Duplicates, closest first", self._source, listed),
             hint("Click a row to see where the two differ."),
             why_alike(x, y, _aligner(rows["kind"][opened])),
         ]

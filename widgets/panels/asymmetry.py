@@ -14,10 +14,10 @@ from ..panel import Panel, Result
 from ..views.base import View, row
 from ..views.curves import curves, lean_scatter
 from ..views.figures import figure, real, simulated, source_of
-from ..views.findings import minus, with_range
+from ..views.findings import minus, with_and, with_range
 from ..views.notation import notation
 from ..views.surprise import cost_key, cost_notation
-from ..views.text import headline, hint, strong, table, text
+from ..views.text import folded, headline, hint, strong, table, text
 from .patient import Patient
 from .two_tunes import TwoTunes
 
@@ -32,6 +32,10 @@ _TRAITS = {
     "complexity": ("more_complex", "more complex", "A’s bits a note on its own, less B’s"),
     "number of pitches": ("more_pitches", "richer in pitches", "A’s different pitches, less B’s"),
 }
+
+
+def _of(some: int, all: int) -> str:
+    return f"all {all:,}" if some == all else f"{some:,} of {all:,}"
 
 
 def _staves(a: ms.Melody, b: ms.Melody, both: pd.Series, measure: ms.Measure | None) -> list[View]:
@@ -52,6 +56,8 @@ def _staves(a: ms.Melody, b: ms.Melody, both: pd.Series, measure: ms.Measure | N
 
 class BothWays(TwoTunes):
     """Two tunes compared in each direction. B can be cut short, to part of its notes."""
+
+    labels = ("A", "B")
 
     def __init__(
         self,
@@ -87,8 +93,9 @@ class BothWays(TwoTunes):
             headline(
                 f"To {measure}, ",
                 strong(verdict if both["lean"] else "A is exactly as like B as B is like A"),
-                f": {values} A is “{a.title}”, and B is {part}“{b.title}”.",
+                f", where A is “{a.title}” and B is {part}“{b.title}”.",
             ),
+            text(values),
             figure(f"Both ways: {chosen.name}", self.source(x, y), *_staves(a, b, both, chosen)),
             figure(
                 "The same pair under every directed measure",
@@ -179,14 +186,12 @@ class AsymmetryCauses(Patient):
             "the opposite way for": [c for c, end in ends.items() if end["high"] < 0],
             "no clear way for": [c for c, end in ends.items() if end["low"] <= 0 <= end["high"]],
         }
-        clauses = [f"{words} {', '.join(some)}" for words, some in groups.items() if some]
-        sizes = "; ".join(f"{cause}, {with_range(*end)}" for cause, end in ends.items())
+        clauses = [f"{words} {with_and(some)}" for words, some in groups.items() if some]
+        sizes = (text(strong(f"{cause}: "), with_range(*end)) for cause, end in ends.items())
         return [
             headline("The asymmetry of ", strong(name), f" runs {'; and '.join(clauses)}."),
-            text(
-                f"At each cause’s greatest strength, its mean lean is: {sizes}.",
-                " It has no memory, so familiarity cannot move it." * (not has_memory(measure)),
-            ),
+            *[text("It has no memory, so familiarity cannot move it.")] * (not has_memory(measure)),
+            folded("The mean lean at each cause’s greatest strength", *sizes),
         ]
 
 
@@ -208,7 +213,7 @@ class RealAsymmetries(Panel):
         both, lopsided = pairs.iloc[opened], pairs[pairs["lean"] > 0]
         a, b = self.tunes[both["a"]], self.tunes[both["b"]]
         used = self.tunes[list(pd.unique(pairs[["a", "b"]].to_numpy().ravel()))]
-        source = real(f"{len(used)} of the {len(self.tunes):,} {source_of(self.tunes).detail}")
+        source = real(f"{_of(len(used), len(self.tunes))} {source_of(self.tunes).detail}")
         shares = [
             f"{words} in {(differing > 0).mean():.0%}"
             for name, words, _ in _TRAITS.values()
@@ -216,13 +221,13 @@ class RealAsymmetries(Panel):
         ]
         views = [
             headline(
-                f"Under {measure}, {len(lopsided):,} of {len(pairs):,} pairs lean one way: ",
+                f"Under {measure}, {_of(len(lopsided), len(pairs))} pairs lean one way: ",
                 strong(f"typically by {pairs['lean'].median():.3f}"),
                 f", and at most by {pairs['lean'].max():.3f}.",
             ),
             text(
                 "Call A the tune that is the less like the other. Of the pairs that differ in each "
-                f"way, A is {', '.join(shares)}. With no connection, each would be near 50%."
+                f"way, A is {with_and(shares)}. With no connection, each would be near 50%."
             )
             if shares
             else None,

@@ -20,7 +20,7 @@ _MOST_NOTES = 24
 
 
 def _typed(words: str, name: str) -> ms.Melody:
-    tune = ms.reading.parse(words, id=name)[0]
+    tune = ms.parse(words, id=name)[0]
     if len(tune) > _MOST_NOTES:
         raise ms.MelsimError(f"Type at most {_MOST_NOTES} notes, so that the sums fit on the page.")
     return tune.replace(key=tune.key or "C", metre=tune.metre or (4, 4))

@@ -18,11 +18,11 @@ from ..views.colours import PINK
 from ..views.curves import cost_rows, curves
 from ..views.figures import figure, simulated
 from ..views.findings import minus
-from ..views.fits import rating_scatter, signed, study_source, system_words
+from ..views.fits import rating_scatter, signed, study_source
 from ..views.notation import notation
 from ..views.pairs import pair
 from ..views.surprise import cost_key, cost_notation
-from ..views.text import headline, hint, strong, table, text
+from ..views.text import headline, hint, strong, table, text, viewpoint_words
 from .patient import Patient
 from .two_tunes import TwoTunes
 
@@ -235,7 +235,7 @@ class ContextCurves(Patient):
         else:
             verdict = (
                 f"An order bound of {best['order']} is enough for {kind} to fit the {who} "
-                f"(95% interval: from {_bound_words(best['low'])} to {_bound_words(best['high'])})."
+                f"(95% interval {best['low']} to {best['high']}).".replace("none", "no bound")
             )
         words = text(
             f"{kind} fits best: r = {signed(curve.at['0', 'r'])} with no context, and "
@@ -245,7 +245,7 @@ class ContextCurves(Patient):
             * is_picked,
         )
         shown = {
-            "viewpoints": found.enough["system"].map(system_words),
+            "viewpoints": found.enough["system"].map(viewpoint_words),
             "r with no bound": found.enough["r"].map(signed),
             "enough": found.enough["order"],
             "95% interval": [

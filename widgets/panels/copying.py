@@ -81,7 +81,7 @@ class FragmentSearch(Panel):
 
     def __init__(self, tunes: Melodies, fragment: str = "A4 F#4 D4 F#4 A4 D5") -> None:
         self.tunes, self._measure = as_collection(tunes), NoisyCopy()
-        self._titles = controls.titles(self.tunes)
+        self._titles, self._source = controls.titles(self.tunes), source_of(self.tunes)
         typed = ui.Text(
             fragment, description="Notes", continuous_update=False, layout={"width": "520px"}
         )
@@ -110,7 +110,7 @@ class FragmentSearch(Panel):
             notation(x, title="Your notes"),
             figure(
                 "The nearest tunes by NoisyCopy",
-                source_of(self.tunes),
+                self._source,
                 table(rows, formats={"distance": ".2f"}, click="opened", selected=[opened]),
             ),
             hint("Click a row to see its passage. Press Enter after changing the notes."),

@@ -12,22 +12,23 @@ from melsim_core.relatives import Kinship
 from melsim_core.relatives.kinship import chance_strength
 
 from .. import controls
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.aligned import why_alike
 from ..views.base import View, row
 from ..views.families import family_map, family_tree, tune_list
 from ..views.figures import figure, source_of
-from ..views.text import folded, headline, hint, message, strong, table, text
+from ..views.text import folded, headline, hint, strong, table, text
+from .patient import Patient
 
 _WHOLE = 64  # a collection of this size is drawn whole
 _PART = 36  # of a larger one, this many tunes around the chosen one
 _LISTED = 5
 
 
-class FamilyFinder(Panel):
+class FamilyFinder(Patient):
     """Families as a tree and a map. Its table names each tune's family, for `read_truth`.
 
-    Given the `families` already known, it says how far the two agree.
+    Given the `families` already known, it says how far the two agree. `exact` is as in `Kinship`.
     """
 
     def __init__(
@@ -37,8 +38,9 @@ class FamilyFinder(Panel):
         *,
         measure: str | None = None,
         least: float | None = None,
+        exact: bool = False,
     ) -> None:
-        self.tunes, self.known = as_collection(tunes), families
+        self.tunes, self.known, self.exact = as_collection(tunes), families, exact
         self._titles, self._source = controls.titles(self.tunes), source_of(self.tunes)
         self._kinships: dict[ms.Measure, Kinship] = {}
         self._layout = functools.lru_cache(64)(self._laid_out)
@@ -56,7 +58,7 @@ class FamilyFinder(Panel):
         """The links between the tunes, by the measure now chosen."""
         chosen = ms.MEASURES[self.values["measure"]]
         if chosen not in self._kinships:
-            self._kinships[chosen] = Kinship(self.tunes, measure=chosen)
+            self._kinships[chosen] = Kinship(self.tunes, measure=chosen, exact=self.exact)
         return self._kinships[chosen]
 
     @staticmethod
@@ -66,10 +68,8 @@ class FamilyFinder(Panel):
     def draw(
         self, measure: str, least: float, tune: str | None, opened: str | None
     ) -> Iterator[Result]:
-        chosen = ms.MEASURES[measure]
-        if chosen not in self._kinships:
-            yield Result([message(f"Comparing {len(self.tunes):,} tunes by {chosen.name}…")])
         kinship = self.kinship
+        yield from self.working(f"Linking {len(self.tunes):,} tunes by {measure}", kinship.steps())
         found = kinship.families(least)
         families = found.set_index("id")["family"]
         tune = tune or str(families.index[0])
@@ -88,8 +88,9 @@ class FamilyFinder(Panel):
             hint("Click a tune in the tree or on the map. “Save table” keeps every tune's family."),
             *self._links(kinship, families, tune, opened),
         ]
-        code = f"ms.relatives.Kinship(tunes, measure={measure!r}).families({least})"
-        yield Result(views, found, code)
+        arguments = f"tunes, measure={measure!r}" + ", exact=True" * self.exact
+        code = f"ms.relatives.Kinship({arguments}).families({least})"
+        yield self.finished(Result(views, found, code))
 
     def _findings(self, kinship: Kinship, families: pd.Series, least: float) -> Iterator[View]:
         members: dict[str, list[str]] = {}

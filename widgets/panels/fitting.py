@@ -1,5 +1,7 @@
-"""Panels that set distances against mean ratings: the 63 systems, and the rival measures."""
+"""Panels that set distances against mean ratings: every system, and the rival measures."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -7,21 +9,26 @@ import pandas as pd
 
 import melsim_core as ms
 from melsim_core.arrays import Floats
+from melsim_core.compression import PAPER_VIEWPOINTS
 from melsim_core.evaluation import RatingStudy
 from melsim_core.evaluation.correlating import logged
 from melsim_core.evaluation.scoring import Measures, named_measures
 from melsim_core.evaluation.selection import SystemFits
 
 from .. import controls, page
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.base import View, row
 from ..views.figures import figure
-from ..views.fits import estimates, rating_scatter, signed, study_source, system_map, system_words
+from ..views.fits import estimates, rating_scatter, signed, study_source, system_map
 from ..views.pairs import pair
-from ..views.text import folded, headline, hint, strong, table, text
+from ..views.text import folded, headline, hint, strong, table, text, viewpoint_words
+from .patient import Patient
+
+_MOST_VIEWPOINTS = 9
+_QUICK = 100 * 2**6  # pairs times systems
 
 
-class RatedPairs(Panel):
+class RatedPairs(Patient):
     """A panel with a scatter plot of a study's pairs. The control ``opened`` is the pair shown."""
 
     def __init__(self, study: RatingStudy, **others: Any) -> None:
@@ -50,29 +57,56 @@ class RatedPairs(Panel):
 
 
 class SystemMap(RatedPairs):
-    """All 63 systems by four distances. A cell opens its scatter plot, and a point its pair."""
+    """Every system by four distances. A cell opens its scatter plot, and a point its pair.
 
-    def __init__(self, study: RatingStudy) -> None:
-        self._fits: dict[int | None, SystemFits] = {}
-        super().__init__(study, order=controls.order(most=8), cell=controls.State())
+    The systems are all the subsets of `viewpoints`: by default the paper's six, and your own.
+    """
 
-    def draw(self, order: int | None, cell: tuple[str, str] | None, opened: int | None) -> Result:
+    def __init__(self, study: RatingStudy, viewpoints: Sequence[str] | None = None) -> None:
+        if viewpoints is None:
+            own = [
+                name for name in ms.VIEWPOINTS if name not in (*PAPER_VIEWPOINTS, "scale_degree")
+            ]
+            viewpoints = [*PAPER_VIEWPOINTS, *own[len(PAPER_VIEWPOINTS) - _MOST_VIEWPOINTS :]]
+        self._fits: dict[tuple[tuple[str, ...], int | None], SystemFits] = {}
+        super().__init__(
+            study,
+            viewpoints=controls.Several(
+                "Viewpoints", {viewpoint_words(name): name for name in ms.VIEWPOINTS}, viewpoints
+            ),
+            order=controls.order(most=8),
+            cell=controls.State(),
+        )
+
+    def draw(
+        self,
+        viewpoints: tuple[str, ...],
+        order: int | None,
+        cell: tuple[str, str] | None,
+        opened: int | None,
+    ) -> Iterator[Result]:
+        if not 0 < len(viewpoints) <= _MOST_VIEWPOINTS:
+            raise ms.MelsimError(f"Switch on between 1 and {_MOST_VIEWPOINTS} viewpoints.")
         study, source = self.study, study_source(self.study)
-        if order not in self._fits:
-            self._fits[order] = ms.evaluation.fit_systems(
-                study.melodies, study.ratings, order=order, seed=study.seed
+        if (viewpoints, order) not in self._fits:
+            if len(study.ratings.means) * 2 ** len(viewpoints) > _QUICK:
+                yield from self.waiting("Fitting every system…")
+            self._fits[viewpoints, order] = ms.evaluation.fit_systems(
+                study.melodies, study.ratings, viewpoints, order=order, seed=study.seed
             )
-        fits = self._fits[order]
+        fits = self._fits[viewpoints, order]
         best = fits.best.loc["any"]
-        system, distance = cell = cell or (best["system"], best["distance"])
-        name = f"{distance} ({system_words(system)})"
+        if cell is None or cell not in fits.distances:
+            cell = (best["system"], best["distance"])
+        system, distance = cell
+        name = f"{distance} ({viewpoint_words(system)})"
         x = logged(fits.distances[cell].to_numpy())
         plot, melodies = self.scatter(x, f"Log of {distance}", opened)
         fit = signed(fits.correlations[distance][system], 3)
         views = [
             headline(
-                f"Of {fits.correlations.size} compression models, {best['distance']} "
-                f"({system_words(best['system'])}) fits the ratings best: r = ",
+                f"Of {fits.correlations.size:,} compression models, {best['distance']} "
+                f"({viewpoint_words(best['system'])}) fits the ratings best: r = ",
                 strong(signed(best["in_sample"])),
                 f". Cross-validated, it is {signed(best['cross_validated'])}.",
             ),
@@ -86,43 +120,45 @@ class SystemMap(RatedPairs):
                 figure(f"{name}: r\N{NBSP}=\N{NBSP}{fit}", source, plot),
                 figure("The best system for each distance", source, _best(fits.best)),
             ),
-            text(_findings(fits)),
+            text(_findings(fits, viewpoints)),
             melodies,
             _reading_notices(study),
         ]
         code = (
             "fits = ms.evaluation.fit_systems(study.melodies, study.ratings, "
-            f"order={order}, seed={study.seed})\nfits.correlations"
+            f"{list(viewpoints)}, order={order}, seed={study.seed})\nfits.correlations"
         )
-        return Result(views, fits.correlations, code)
+        yield self.finished(Result(views, fits.correlations, code))
 
 
 def _best(best: pd.DataFrame) -> View:
     shown = best.drop(index="any").rename_axis("Distance")
     columns = {
-        "Viewpoints": shown["system"].map(system_words),
-        "r": shown["in_sample"],
-        "Cross-validated": shown["cross_validated"],
+        "Viewpoints": shown["system"].map(viewpoint_words),
+        "r": shown["in_sample"].map(signed, places=3),
+        "Cross-validated": shown["cross_validated"].map(signed, places=3),
     }
     return table(pd.DataFrame(columns))
 
 
-def _findings(fits: SystemFits) -> str:
-    names = ms.compression.PAPER_VIEWPOINTS
+def _findings(fits: SystemFits, names: Sequence[str]) -> str:
     alone = fits.correlations.min(axis=1)[list(names)].dropna().sort_values()
     best = fits.best.loc["any"]
     close = (fits.correlations <= best["in_sample"] + 0.02).to_numpy().sum() - 1
+    each = ", ".join(f"{viewpoint_words(str(name))} {signed(r)}" for name, r in alone.items())
     return (
-        f"Taking each viewpoint alone, {system_words(alone.index[0])} fits best "
-        f"({signed(alone.iloc[0])}) and {system_words(alone.index[-1])} worst "
-        f"({signed(alone.iloc[-1])}). Of the other cells, {close} come within .02 of the best. "
+        f"Alone, and with its best distance, each viewpoint gives: {each}. "
+        f"{close:,} other {'cell is' if close == 1 else 'cells are'} within .02 of the best. "
         f"With a tenth of the pairs left out, the same cell won {best['picked']:.0%} of the time."
     )
 
 
 def _reading_notices(study: RatingStudy) -> View | None:
     notices = study.melodies.notices
-    lines = [text(f"{row.id or row.source}: {row.message}") for row in notices[:200].itertuples()]
+    lines = [
+        text(f"{row.id or PurePath(row.source).name}: {row.message}")
+        for row in notices[:200].itertuples()
+    ]
     return folded(f"{len(notices):,} notices from reading the melodies", *lines) if lines else None
 
 

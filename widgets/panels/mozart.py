@@ -12,6 +12,7 @@ from .. import controls
 from ..panel import Panel, Result
 from ..views.base import row
 from ..views.figures import Source, figure, real
+from ..views.findings import with_and
 from ..views.notation import notation
 from ..views.readings import (
     motive_bars,
@@ -20,7 +21,7 @@ from ..views.readings import (
     reduction_tree,
     segment_brackets,
 )
-from ..views.text import headline, hint, strong, text
+from ..views.text import folded, headline, hint, strong, text
 
 _OWN = "your own"
 _ANDANTE = 1.2  # seconds to the crotchet
@@ -28,11 +29,6 @@ _ANDANTE = 1.2  # seconds to the crotchet
 
 def _source(work: str) -> Source:
     return real(f"Mozart, {work}; a model-made identification from Marsden’s text")
-
-
-def _and(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 class Motives(Panel):
@@ -105,7 +101,7 @@ class Motives(Panel):
             "as near to one as to the other": lead == 0,
         }
         found = [
-            f"{words} by {'every measure' if holds.all() else _and(lead.index[holds])}"
+            f"{words} by {'every measure' if holds.all() else with_and(lead.index[holds])}"
             for words, holds in sides.items()
             if holds.any()
         ]
@@ -148,7 +144,7 @@ class PhraseDivisions(Panel):
         by_cue[f"heard as {sizes}"] = analysis.segment(varied, sizes)
         source = _source("K. 464")
         views = [
-            headline(strong(f"{sizes}: "), self._finding(sizes)),
+            headline("The division into ", strong(f"{sizes} bars"), " is ", self._finding(sizes)),
             figure(
                 "Marsden’s six segmentations of the theme’s second phrase",
                 source,
@@ -172,7 +168,10 @@ class PhraseDivisions(Panel):
                     click="cell",
                 ),
             ),
-            *(text(strong(f"{each}: "), self._finding(each)) for each in self._support),
+            folded(
+                "All six divisions, in words",
+                *(text(strong(f"{each}: "), self._finding(each)) for each in self._support),
+            ),
             text(*self._on_the_theme()),
         ]
         code = 'ms.analysis.segmentation_support(ms.analysis.mozart("K. 464")[1:])'
@@ -194,7 +193,7 @@ class PhraseDivisions(Panel):
     def _variations(ids: list[str]) -> str:
         if not ids:
             return "no variation"
-        return f"variation{'s' * (len(ids) > 1)} {_and(id.partition(' ')[2] for id in ids)}"
+        return f"variation{'s' * (len(ids) > 1)} {with_and(id.partition(' ')[2] for id in ids)}"
 
     def _on_the_theme(self) -> Iterator[str]:
         found = self._cues.loc["theme"]

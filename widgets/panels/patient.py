@@ -1,9 +1,13 @@
-"""The base of panels whose controls can start an experiment of a second or so."""
+"""The base of panels whose controls can start an experiment of a second or more."""
 
-from collections.abc import Iterator
+import math
+import time
+from collections.abc import Iterable, Iterator
 
 from ..panel import Panel, Result
 from ..views.text import headline
+
+_PACE = 0.6  # seconds of work between reports
 
 
 class Patient(Panel):
@@ -15,6 +19,14 @@ class Patient(Panel):
         """What to yield from before slow work: nothing, the first time."""
         if self._last:
             yield Result([headline(words), *self._last.views[1:]])
+
+    def working(self, words: str, shares: Iterable[float]) -> Iterator[Result]:
+        """What to yield from during long work that yields the share of itself that is done."""
+        told, kept = -math.inf, self._last.views[1:] if self._last else ()
+        for share in shares:
+            if time.monotonic() - told > _PACE:
+                yield Result([headline(f"{words}: {share:.0%} done…"), *kept])
+                told = time.monotonic()
 
     def finished(self, result: Result) -> Result:
         """What to yield after it. The first view must be the headline."""

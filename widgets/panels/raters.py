@@ -15,6 +15,7 @@ from ..views.base import View, row
 from ..views.charts import chart
 from ..views.colours import BLUE, ORANGE
 from ..views.figures import figure, quoted
+from ..views.findings import minus, p_number
 from ..views.fits import estimates, records, signed, study_source
 from ..views.pairs import pair
 from ..views.text import folded, headline, private, strong, table, text
@@ -108,7 +109,7 @@ def _rater_chart(raters: pd.DataFrame) -> View:
         "mark": {"type": "point", "filled": True, "size": 70},
         "encoding": {
             "x": {"field": "mean", "type": "quantitative", "title": "Their mean rating"}
-            | {"scale": {"zero": False, "padding": 10}},
+            | {"scale": {"zero": False, "padding": 10}, "axis": {"tickCount": 5}},
             "y": {
                 "field": "with_others",
                 "type": "quantitative",
@@ -125,10 +126,7 @@ def _rater_chart(raters: pd.DataFrame) -> View:
 def _statistics(found: dict[str, pd.Series], printed: pd.DataFrame) -> View:
     names = {"kmo": "KMO", "minimum_msa": "Least MSA", "cronbach_alpha": "Cronbach's α"}
     shown = pd.DataFrame(found).loc[list(names)].map(signed, places=3)
-    shown.loc["Bartlett's p"] = [
-        "< .001" if values["bartlett_p"] < 0.001 else signed(values["bartlett_p"], 3)
-        for values in found.values()
-    ]
+    shown.loc["Bartlett's p"] = [p_number(values["bartlett_p"]) for values in found.values()]
     ranges = [f"{signed(printed.loc[k].min())} to {signed(printed.loc[k].max())}" for k in names]
     shown["The paper"] = [*ranges, f"< {signed(printed.loc['bartlett_p_below'].max(), 3)}"]
     return table(shown.rename(index=names).rename_axis("Statistic"))
@@ -138,7 +136,7 @@ def _effect(study: RatingStudy) -> list[View]:
     found = ms.evaluation.screening_effect(_COMPARED, study)
     shown = found.rename(columns={"passed": "r, those kept", "everyone": "r, everybody"})
     words = f"The two sets of mean ratings correlate at {signed(found.attrs['between_means'], 3)}."
-    return [table(shown), text(words)]
+    return [table(shown.map(signed, places=3)), text(words)]
 
 
 class ErrorWeights(Panel):
@@ -155,6 +153,7 @@ class ErrorWeights(Panel):
             position=controls.switch("Add where interval errors fall"),
             variant=controls.choice("Variant", variants),
         )
+        self.controls["position"].disabled = "interval_position" not in self.errors
 
     def draw(self, judge: str | None, position: bool, variant: int) -> Result:
         study, printed = self.study, ms.papers.table("pearce", 2)
@@ -211,6 +210,6 @@ def _words(name: object) -> str:
 
 
 def _coefficients(found: pd.DataFrame) -> View:
-    p = ["< .001" if value < 0.001 else signed(value, 3) for value in found["p"]]
-    shown = pd.DataFrame({"β": found["beta"], "SE": found["se"], "p": p})
+    shown = found[["beta", "se"]].map(minus, places=3).set_axis(["β", "SE"], axis=1)
+    shown["p"] = found["p"].map(p_number)
     return table(shown.rename(index=_words).rename_axis("Predictor"))

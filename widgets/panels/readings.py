@@ -26,6 +26,8 @@ _MOST_TUNES, _MOST_NOTES = 60, 4500  # searched for triangles
 class _TwoReadings(TwoTunes):
     """Two tunes, and a reading of each. A reading of None is whichever suits the pair best."""
 
+    labels = ("This tune", "and")
+
     def __init__(
         self, tunes: Melodies, x: str | None, y: str | None, names: Sequence[str], **others: Any
     ) -> None:
@@ -38,8 +40,6 @@ class _TwoReadings(TwoTunes):
             second=controls.choice("the second by", options),
             **others,
         )
-        menu = self.controls["y"]
-        menu.description = menu.children[0].description = "and"  # neither tune is the given one
 
     def clicked(self, name: str, value: Any) -> None:
         if name == "cell":

@@ -1,5 +1,7 @@
 """Searching a collection, and seeing why two tunes match."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 import melsim_core as ms
@@ -8,18 +10,21 @@ from melsim_core.collection import Melodies, as_collection
 from melsim_core.errors import notify
 
 from .. import controls
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.aligned import why_alike
 from ..views.families import tune_list
 from ..views.figures import figure, source_of
+from ..views.findings import unread
 from ..views.notation import incipit
 from ..views.text import headline, hint, strong, text
+from .patient import Patient
 from .two_tunes import TwoTunes
 
 _CROWD = 30  # tunes that show what a usual distance is
+_QUICK = 1000  # tunes that are searched with no word of waiting
 
 
-class FindRelatives(Panel):
+class FindRelatives(Patient):
     """The tunes nearest to one, with their first notes. A click on a row aligns that pair."""
 
     def __init__(
@@ -33,7 +38,7 @@ class FindRelatives(Panel):
         self.tunes = as_collection(tunes)
         self._titles = controls.titles(self.tunes)
         self._known = families.matched(self.tunes).families if families else pd.Series()
-        self._skipped = int((self.tunes.notices["kind"] == "skipped").sum())
+        self._source, self._unread = source_of(self.tunes), unread(self.tunes)
         self._found: dict[tuple[str, ms.Measure], tuple[pd.DataFrame, float]] = {}
         super().__init__(
             query=controls.melody("Tune", self.tunes, query),
@@ -51,14 +56,16 @@ class FindRelatives(Panel):
             self._found[x.id, measure] = found, float(usual.median())
         return self._found[x.id, measure]
 
-    def draw(self, query: str, measure: str, opened: str | None) -> Result:
+    def draw(self, query: str, measure: str, opened: str | None) -> Iterator[Result]:
         x, chosen = self.tunes[query], ms.MEASURES[measure]
+        if (x.id, chosen) not in self._found and len(self.tunes) > _QUICK:
+            yield from self.waiting(f"Searching {len(self.tunes):,} tunes…")
         found, usual = self._search(x, chosen)
-        if self._skipped:
-            notify(f"Files or tunes that could not be read: {self._skipped:,}. See tunes.notices.")
+        if self._unread:
+            notify(self._unread)
         rows = found.set_index("id").assign(title=lambda table: table.index.map(self._titles))
         opened = opened if opened and opened in rows.index else str(rows.index[0])
-        summary = f"A usual tune of these {len(self.tunes):,} is at {usual:.3g}."
+        summary = f"A usual tune of these {len(self.tunes):,} is at {usual:#.3g}."
         if query in self._known:
             rows["same family"] = self._known.reindex(rows.index) == self._known[query]
             if count := (self._known == self._known[query]).sum() - 1:
@@ -67,20 +74,20 @@ class FindRelatives(Panel):
             headline(
                 f"Nearest to “{self._titles[query]}” is ",
                 strong(f"“{rows['title'].iloc[0]}”"),
-                f", at a distance of {rows['distance'].iloc[0]:.3g}.",
+                f", at a distance of {rows['distance'].iloc[0]:#.3g}.",
             ),
             text(summary),
             incipit(x, 24),
             figure(
                 f"The nearest tunes by {chosen.name}",
-                source_of(self.tunes),
+                self._source,
                 tune_list(rows, self.tunes, click="opened", selected=opened),
             ),
             hint("Click a title to set that tune against yours."),
             why_alike(x, self.tunes[opened], chosen),
         ]
         code = f"ms.relatives.closest(tunes[{query!r}], tunes, measure={measure!r}, k=6)"
-        return Result(views, found, code)
+        yield self.finished(Result(views, found, code))
 
 
 class Alignments(TwoTunes):
@@ -101,9 +108,9 @@ class Alignments(TwoTunes):
         (upper, lower), chosen = self.opened(x, y), ms.MEASURES[measure]
         links = chosen.align(upper, lower)  # type: ignore[attr-defined]
         distance = headline(
-            f"“{upper.title}” is at ",
+            f"“{upper.title}” is at a distance of ",
             strong(f"{chosen(upper, lower):.3g}"),
-            f" from “{lower.title}”, by {chosen.name}.",
+            f" from “{lower.title}”, by {measure}.",
         )
         code = f"{self.opening_code(x, y)}\nms.MEASURES[{measure!r}].align(x, y)"
         return Result([distance, why_alike(upper, lower, chosen)], links, code)

@@ -14,8 +14,8 @@ from ..views.base import View, row
 from ..views.charts import chart
 from ..views.colours import GREY
 from ..views.figures import figure, quoted, real
-from ..views.fits import estimates, records, signed, system_words
-from ..views.text import folded, headline, hint, strong, table, text
+from ..views.fits import estimates, records, signed
+from ..views.text import folded, headline, hint, strong, table, text, viewpoint_words
 
 
 class Replication(Panel):
@@ -72,7 +72,7 @@ def _beside_ours() -> Result:
         ),
         text(
             f"The largest gap is {signed(gaps.max())}, for {worst['distance']} "
-            f"({system_words(worst['system'])}). The paper's best system gives "
+            f"({viewpoint_words(worst['system'])}). The paper's best system gives "
             f"{signed(ours['best D3'], 3)} here, against {signed(printed['best D3'], 3)}. "
             f"Edit distance on pitch gives {signed(ours['edit distance'], 3)}, but only once the "
             "variants are put back in their reference's key; every other figure uses the pitches "

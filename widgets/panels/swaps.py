@@ -16,7 +16,7 @@ from ..views.curves import curves
 from ..views.figures import Source, figure, simulated, source_of
 from ..views.findings import with_range
 from ..views.surprise import cost_key, cost_notation
-from ..views.text import headline, hint, strong, text
+from ..views.text import folded, headline, hint, strong, text
 from .patient import Patient
 
 _SLIGHT = 0.1  # a slope: ten more notes of phrase would call for one more of context
@@ -87,7 +87,7 @@ class PhraseSwaps(Patient):
         code = f"test = ms.evaluation.phrase_swap_test({arguments})\ntest.needed(bits={bits})"
         yield self.finished(Result(views, needed, code))
 
-    def _findings(self, test: SwapTest, bits: float) -> list[View]:
+    def _findings(self, test: SwapTest, bits: float) -> list[View | None]:
         needed = test.needed(bits).set_index("condition")
         trends = test.trends(bits).set_index("condition").reindex(CONDITIONS)
         written = needed.loc[[CONDITIONS[0]]].dropna(subset="order")
@@ -108,8 +108,9 @@ class PhraseSwaps(Patient):
             f"{row.order:.1f} for phrases of {row.length} notes"
             for row in written.iloc[[0, -1]].itertuples()
         )
-        slopes = "; ".join(
-            f"{name}, {with_range(*row)}" for name, *row in trends.dropna().itertuples()
+        slopes = (
+            text(strong(f"{name}: "), with_range(*row))
+            for name, *row in trends.dropna().itertuples()
         )
         worth = test.in_wrong_notes().set_index("condition").loc[CONDITIONS[0]]
         beta = ms.papers.table("pearce", 2)["beta"]
@@ -117,15 +118,17 @@ class PhraseSwaps(Patient):
         return [
             headline(verdict, "in the tunes as written, a mean order of ", strong(ends), "."),
             text(
-                f"The context needed for each further note of phrase is: {slopes}. A slope of 0 "
-                "means that length plays no part, and 1 that the whole phrase is needed.",
-                f" The means leave out the {missed:.1%} of swaps that no bound noticed."
-                * bool(missed),
-            ),
-            text(
                 "With no bound, a swap in the tunes as written costs the model as much as "
                 f"{with_range(*worth)} wrong notes. To the paper’s listeners, in other melodies, "
                 f"it was worth {beta['phrase_order'] / beta['interval']:.1f} (quoted: Table 2)."
+            ),
+            text(f"The means leave out the {missed:.1%} of swaps that no bound noticed.")
+            if missed
+            else None,
+            folded(
+                "The slope of each line",
+                text("0 means that length plays no part, and 1 that the whole phrase is needed."),
+                *slopes,
             ),
         ]
 

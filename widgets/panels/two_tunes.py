@@ -14,6 +14,7 @@ from melsim_core.errors import notify
 from .. import controls
 from ..panel import Panel
 from ..views.figures import Source, source_of
+from ..views.findings import unread
 
 _EXAMPLE = "Type note names, such as C4 D4 E4 C4, or ABC:\nM:3/4\nL:1/4\nK:G\nD | G2 A | B2 G |]"
 
@@ -24,13 +25,16 @@ class TwoTunes(Panel):
     At first x is the first tune, and y the tune nearest to it.
     """
 
+    labels = ("This tune", "given")  # of the two menus
+
     def __init__(
         self, tunes: Melodies, x: str | None = None, y: str | None = None, **others: Any
     ) -> None:
         self.tunes = as_collection(tunes)
         self._expressions: dict[str, str] = {}  # the code for each tune that the reader has added
-        self._read = self.tunes.notices
-        first = controls.melody("This tune", self.tunes, x)
+        self._read = self.tunes.notices.query("kind != 'skipped'")
+        self._unread = unread(self.tunes)
+        first = controls.melody(self.labels[0], self.tunes, x)
         if y is None:
             nearest = ms.search(self.tunes[first.value], self.tunes, measure="d3", k=2)["id"]
             y = next((id for id in nearest if id != first.value), first.value)
@@ -42,7 +46,7 @@ class TwoTunes(Panel):
         super().__init__(
             x=first,
             swap=controls.button("Swap"),
-            y=controls.melody("given", self.tunes, y),
+            y=controls.melody(self.labels[1], self.tunes, y),
             own=controls.button("Your own…"),
             add=controls.button("Use what I typed"),
             **others,
@@ -61,7 +65,7 @@ class TwoTunes(Panel):
             self._own.layout.display = None if self._own.layout.display else "none"
         elif name == "add":
             text = self.typed.value
-            self._add(ms.reading.parse(text), f"ms.reading.parse({text!r})")
+            self._add(ms.parse(text), f"ms.parse({text!r})")
         elif name == "upload":
             files = [(file["name"], bytes(file["content"])) for file in self.upload.value]
             self.upload.value = ()  # so that a corrected file can be chosen again
@@ -86,6 +90,8 @@ class TwoTunes(Panel):
     def opened(self, x: str, y: str) -> tuple[ms.Melody, ms.Melody]:
         """The two melodies. What was noticed in reading them, and any file skipped, is told."""
         rows = self._read[self._read["id"].isin([x, y]) | (self._read["kind"] == "skipped")]
+        if self._unread:
+            notify(self._unread)
         for source, place, id, _, message in rows.itertuples(index=False):
             where = self.tunes[id].title if id in (x, y) else PurePath(source).name
             notify(f"{', '.join(filter(None, [where, place]))}: {message}")

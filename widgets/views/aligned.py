@@ -1,11 +1,14 @@
 """Any measure's alignment, drawn between two staves."""
 
+import math
 from collections import Counter
 from typing import Any
 
 import pandas as pd
 
 import melsim_core as ms
+from melsim_core.errors import notify
+from melsim_core.measures.noisy.model import MAX_ALIGNED_CELLS
 
 from .base import View, picture, stack, svg_text
 from .colours import BLUE, GREEN, ORANGE, PINK
@@ -21,7 +24,7 @@ _WORDS = {
     "insert": ("without a partner", PINK),
     "delete": ("without a partner", PINK),
 }
-_MOST_ALIGNED = 5000
+_MOST_ALIGNED = math.isqrt(MAX_ALIGNED_CELLS)  # notes; no other measure's limit is lower
 _IN_VIEW = 40  # notes
 
 
@@ -69,15 +72,15 @@ def aligned(x: ms.Melody, y: ms.Melody, table: pd.DataFrame) -> View:
     return stack(alignment(x, y, links, upper=upper, lower=lower), picture(key, left, 18))
 
 
-def aligner_for(measure: ms.Measure) -> Any:
-    """The measure, if it can align; otherwise edit distance in the best transposition."""
-    return measure if hasattr(measure, "align") else ms.measures.TransposedEditDistance()
-
-
 def why_alike(x: ms.Melody, y: ms.Melody, measure: ms.Measure) -> Figure:
-    """Two tunes to see and hear, aligned by `aligner_for` the measure, and summed up in words."""
-    aligner = aligner_for(measure)
-    x, y = (m.excerpt(0, _MOST_ALIGNED) if len(m) > _MOST_ALIGNED else m for m in (x, y))
+    """Two tunes to see and hear, aligned and summed up in words.
+
+    If the measure cannot align, edit distance in the best transposition does.
+    """
+    aligner: Any = measure if hasattr(measure, "align") else ms.measures.TransposedEditDistance()
+    if max(len(x), len(y)) > _MOST_ALIGNED:
+        notify(f"Only the first {_MOST_ALIGNED:,} notes of each tune are aligned.")
+        x, y = x.excerpt(0, _MOST_ALIGNED), y.excerpt(0, _MOST_ALIGNED)
     table = aligner.align(x, y)
     upper, lower = (
         ", ".join(f"{count:,} {words}" for words, count in _tally(table, column).items())

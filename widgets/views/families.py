@@ -75,7 +75,11 @@ def family_tree(
     body = ""
     for x, y, id in nodes:
         title = titles[id]
-        short = title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…"
+        short = (
+            title
+            if len(title) <= _LONGEST_TITLE
+            else f"{title[: _LONGEST_TITLE - 16]}…{title[-15:]}"
+        )
         bold = ' font-weight="bold"' * (id == selected)
         body += (
             f"<g{on_click(click, id)}><title>{svg_words(title)}</title>"

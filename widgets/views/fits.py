@@ -1,24 +1,26 @@
 """How well distances fit ratings: a map of systems, a scatter plot and estimates with intervals."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
+from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from melsim_core.compression import VIEWPOINTS
 from melsim_core.evaluation import RatingStudy
 
-from .base import View, on_click, picture, svg_text
+from .base import View, on_click, picture, svg_text, svg_words
 from .charts import chart
-from .colours import BLUE, GREY, INK, ORANGE, VIRIDIS, shades
+from .colours import BLUE, COSTS, GREY, INK, ORANGE, VIRIDIS, shades
 from .figures import Source, real, simulated
 from .findings import minus
+from .text import viewpoint_words
 
-_PITCH, _TIME = ("pitch", "interval", "contour"), ("onset", "ioi", "ioi_contour")
-_CELL, _LEFT, _TOP, _GAP, _BELOW = 23, 136, 22, 10, 108
+_CELL, _TOP, _GAP, _LETTER, _WIDEST = 23, 22, 10, 5.4, 1040  # pixels
 _MOST_POINTS = 3000
+_TICKS = {"tickCount": 5}
 
 
 def study_source(study: RatingStudy) -> Source:
@@ -35,10 +37,6 @@ def signed(value: float, places: int = 2) -> str:
     return "–" if np.isnan(value) else minus(value, places).replace("0.", ".")
 
 
-def system_words(system: str) -> str:
-    return system.replace("_", " ").replace("ioi", "IOI")
-
-
 def records(table: pd.DataFrame) -> dict[str, Any]:
     """A table as the data of a Vega-Lite chart."""
     return {"values": table.astype(object).where(table.notna(), None).to_dict("records")}
@@ -51,44 +49,54 @@ def _subsets(names: Sequence[str]) -> list[list[str]]:
 def system_map(
     correlations: pd.DataFrame, *, click: str | None = None, selected: Sequence[str] = ()
 ) -> View:
-    """The paper's 63 systems, in a square for each distance: pitch viewpoints down, time across.
+    """Every system, in a square for each distance: pitch viewpoints down, and time across.
 
-    A click gives ``(system, distance)``.
+    A click gives ``(system, distance)``. A saved figure does not outline the `selected` cell.
     """
-    rows, columns = _subsets(_PITCH), _subsets(_TIME)
-    side, values = 8 * _CELL, correlations.to_numpy()
+    names = correlations.index[: len(correlations).bit_length()].tolist()  # those of one viewpoint
+    rows, columns = (
+        _subsets([name for name in names if VIEWPOINTS[name].attribute == attribute])
+        for attribute in ("pitch", "onset")
+    )
+    down, across = (
+        [viewpoint_words(", ".join(some)) or f"no {kind} viewpoint" for some in subsets]
+        for subsets, kind in ((rows, "pitch"), (columns, "time"))
+    )
+    slant = _LETTER * max(map(len, across))
+    margin = max(_LETTER * max(map(len, down)), 80) + 10
+    wide, tall = max(len(columns) * _CELL + _GAP, 40), _TOP + len(rows) * _CELL
+    abreast = next((n for n in (4, 2) if margin + n * wide <= _WIDEST), 1)
+    depth, values = tall + 0.77 * slant + 14, correlations.to_numpy()
     weakest, strongest = np.nanmax(values), np.nanmin(values)
     merits = np.nan_to_num((weakest - values) / (weakest - strongest or 1)) ** 2
     fills = np.reshape(shades(merits.ravel(), 0, 1, VIRIDIS), values.shape)
     position = {system: k for k, system in enumerate(correlations.index)}
-    small, outline = 'font-size="11" text-anchor="end"', ""
-    body = "".join(
-        svg_text(", ".join(row) or "no pitch viewpoint", _LEFT - 6, _TOP + (k + 0.7) * _CELL, small)
-        for k, row in enumerate(rows)
-    )
+    small, body, outline = 'font-size="11" text-anchor="end"', "", ""
     for square, distance in enumerate(correlations.columns):
-        left = _LEFT + square * (side + _GAP)
-        body += svg_text(distance, left + side / 2, 14, 'text-anchor="middle" font-weight="bold"')
-        for k, column in enumerate(columns):
-            x, y = left + (k + 0.65) * _CELL, _TOP + side + 7
-            words = system_words(", ".join(column)) or "no time viewpoint"
-            body += svg_text(words, x, y, f'{small} transform="rotate(-50 {x} {y})"')
-        for down, across in list(product(range(8), repeat=2))[1:]:
-            system = ", ".join(rows[down] + columns[across])
-            cell, x, y = (position[system], square), left + across * _CELL, _TOP + down * _CELL
-            place = f'x="{x}" y="{y}" width="{_CELL}" height="{_CELL}"'
+        left, top = margin + square % abreast * wide, square // abreast * depth
+        for k, words in enumerate(down if square % abreast == 0 else ()):
+            body += svg_text(words, left - 6, top + _TOP + (k + 0.7) * _CELL, small)
+        bold = 'text-anchor="middle" font-weight="bold"'
+        body += svg_text(distance, left + len(columns) * _CELL / 2, top + 14, bold)
+        for k, words in enumerate(across):
+            x, y = left + (k + 0.65) * _CELL, top + tall + 7
+            body += svg_text(words, x, y, f'{small} transform="rotate(-50 {x:.1f} {y:.1f})"')
+        for (i, row), (j, column) in list(product(enumerate(rows), enumerate(columns)))[1:]:
+            system = ", ".join(sorted(row + column, key=names.index))
+            cell, x, y = (position[system], square), left + j * _CELL, top + _TOP + i * _CELL
+            place = f'x="{x:.0f}" y="{y:.0f}" width="{_CELL}" height="{_CELL}"'
             ink = "black" if merits[cell] > 0.5 else "white"
             style = f'font-size="9" text-anchor="middle" fill="{ink}"'
-            tip = f"{distance} ({system_words(system)}): r = {signed(values[cell], 3)}"
+            tip = f"{distance} ({viewpoint_words(system)}): r = {signed(values[cell], 3)}"
             body += (
-                f"<g{on_click(click, (system, distance))}><title>{escape(tip)}</title>"
-                f'<rect {place} fill="{fills[cell]}"/>'
+                f"<g{on_click(click, (system, distance))}><title>{svg_words(tip)}</title>"
+                f'<rect {place} fill="{fills[cell]}" shape-rendering="crispEdges"/>'
                 f"{svg_text(signed(values[cell]), x + _CELL / 2, y + 15, style)}</g>"
             )
             if (system, distance) == tuple(selected):
-                outline = f'<rect {place} fill="none" stroke="#d93a14" stroke-width="3"/>'
-    width = _LEFT + len(correlations.columns) * (side + _GAP)
-    return picture(body + outline, width, _TOP + side + _BELOW)
+                outline = f'<rect {place} fill="none" stroke="{COSTS[-1]}" stroke-width="3"/>'
+    size = margin + abreast * wide, top + depth
+    return replace(picture(body + outline, *size), svg=picture(body, *size).svg)
 
 
 def rating_scatter(
@@ -105,10 +113,15 @@ def rating_scatter(
     if np.ptp(x) > 1e-9:
         line["rating"] = np.polyval(np.polyfit(x, means["rating"], 1), line["x"])
     shown = points[:: len(points) // _MOST_POINTS + 1]
-    numbers = {"type": "quantitative", "scale": {"zero": False, "padding": 10}}
+    numbers = {"type": "quantitative", "scale": {"zero": False, "padding": 10}, "axis": _TICKS}
     tips = [{"field": "first"}, {"field": "second"}, {"field": "rating", "format": ".2f"}]
     dots = {"type": "circle", "size": 70, "opacity": 0.75, "cursor": "pointer"}
     ring = {"type": "point", "size": 220, "color": ORANGE, "strokeWidth": 3, "opacity": 1}
+    layers = [
+        {"data": records(line), "mark": {"type": "line", "color": GREY, "strokeWidth": 1}},
+        {"data": records(shown), "mark": dots, "encoding": {"tooltip": tips}},
+    ]
+    chosen = {"data": records(points[points["row"] == selected]), "mark": ring}
     spec = {
         "width": 330,
         "height": 250,
@@ -116,13 +129,9 @@ def rating_scatter(
             "x": {"field": "x", "title": title, **numbers},
             "y": {"field": "rating", "title": "Mean rating", **numbers},
         },
-        "layer": [
-            {"data": records(line), "mark": {"type": "line", "color": GREY, "strokeWidth": 1}},
-            {"data": records(points[points["row"] == selected]), "mark": ring},
-            {"data": records(shown), "mark": dots, "encoding": {"tooltip": tips}},
-        ],
     }
-    return chart(spec, click=click, fields="row")
+    live = chart(spec | {"layer": [chosen, *layers]}, click=click, fields="row")
+    return replace(live, svg=chart(spec | {"layer": layers}).svg)  # saved without the ring
 
 
 def estimates(
@@ -130,26 +139,28 @@ def estimates(
 ) -> View:
     """A row for each ``name``: a dot at its ``value``, on a line from ``low`` to ``high``.
 
-    Rows are coloured by ``kind``, in order of appearance. A name may have one row of each kind.
+    Each ``kind`` has its colour and shape, in order. A name may have one row of each kind.
     """
     kinds = table["kind"].unique().tolist()
     scale = {"zero": False, "nice": False, "padding": 10}
     is_shared = bool(table["name"].duplicated().any())
-    across = {"type": "quantitative", "title": title, "scale": scale}
+    across = {"type": "quantitative", "title": title, "scale": scale, "axis": _TICKS}
     tips = [{"field": "name"}, *({"field": f, "format": ".3f"} for f in ("value", "low", "high"))]
+    key = {"title": None, "orient": "top", "direction": "vertical"}
+    colour, shape = (
+        {"field": "kind", "scale": {"domain": kinds, "range": some[: len(kinds)]}, "legend": key}
+        for some in ([BLUE, ORANGE, INK], ["circle", "square", "diamond"])
+    )
     encoding = {
         "y": {"field": "name", "type": "nominal", "title": None, "sort": [*table["name"].unique()]},
-        "color": {
-            "field": "kind",
-            "scale": {"domain": kinds, "range": [BLUE, ORANGE, INK][: len(kinds)]},
-            "legend": {"title": None, "orient": "top", "direction": "vertical"},
-        },
+        "color": colour,
         "tooltip": tips,
     }
     if is_shared:
         encoding["yOffset"] = {"field": "kind", "sort": kinds}
     lines = {"x": {"field": "low", **across}, "x2": {"field": "high"}}
-    dots = {"type": "circle", "size": 80, "opacity": 1, "cursor": "pointer" if click else None}
+    dots = {"type": "point", "filled": True, "size": 80, "opacity": 1}
+    dots |= {"cursor": "pointer"} if click else {}
     spec = {
         "data": records(table),
         "width": width,
@@ -157,7 +168,7 @@ def estimates(
         "encoding": encoding,
         "layer": [
             {"mark": {"type": "rule", "strokeWidth": 2.5}, "encoding": lines},
-            {"mark": dots, "encoding": {"x": {"field": "value", **across}}},
+            {"mark": dots, "encoding": {"x": {"field": "value", **across}, "shape": shape}},
         ],
     }
     return chart(spec, click=click, fields="name")

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from melsim_core.errors import notify
-from melsim_core.estimation import keys_of, metres_of
+from melsim_core.estimation import estimate_key, estimate_metre
 from melsim_core.keys import LETTERS_BY_FIFTHS, Key, fifths_of, pitch_class_of
 from melsim_core.melody import Melody, Metre
 
@@ -37,7 +37,8 @@ def pitch_name(pitch: int, name: str) -> str:
 
 def spelling_of(melody: Melody) -> tuple[str, ...]:
     """Each note's name without its octave: as written, or else as its key suggests."""
-    return melody.spelling or tuple(map(keys_of([melody])[0].spell, melody.pitches.tolist()))
+    pitches = melody.pitches.tolist()
+    return melody.spelling or tuple(map((melody.key or estimate_key(melody)).spell, pitches))
 
 
 class _Writer:
@@ -134,7 +135,7 @@ def _document(
 
 def as_mei(melody: Melody) -> str:
     """The melody as MEI. Note k is ``note-k-0``; what is tied to it is ``note-k-1`` and so on."""
-    key, metre = keys_of([melody])[0], metres_of([melody])[0]
+    key, metre = melody.key or estimate_key(melody), melody.metre or estimate_metre(melody)
     document, rounded = _document(melody, spelling_of(melody), key, metre)
     if rounded:
         notify(

@@ -19,6 +19,7 @@ from .text import hint
 MOST_NOTES = 400
 WIDTH = 960
 _BAR_HEIGHT = 26
+_MOST_ZOOM = 1.3
 _SECONDS_A_NOTE = (0.16, 1.2)  # the quickest and the slowest
 
 
@@ -53,13 +54,19 @@ def _heading(voice: int, title: str, remark: str = "") -> str:
     return f'<div class="melsim-heading">{_play_button(voice, title)}{words}</div>'
 
 
-def _window(melody: Melody, around: int, most: int) -> tuple[Melody, int, str]:
-    """The page of `most` notes that holds note `around`, its first note, and words to say so."""
-    if len(melody) <= most:
-        return melody, 0, ""
-    first = min(around, len(melody) - 1) // most * most
-    part = melody.excerpt(first, first + most)
-    return part, first, f"notes {first + 1:,} to {first + len(part):,} of {len(melody):,}"
+def _window(melody: Melody, around: int, most: int, remark: str = "") -> tuple[Melody, int, str]:
+    """The page of `most` notes that holds note `around`, its first note, and words for its heading.
+
+    The words add to `remark` which notes these are, and what had to be guessed to write them down.
+    """
+    part, first, words = melody, 0, [remark]
+    if len(melody) > most:
+        first = min(around, len(melody) - 1) // most * most
+        part = melody.excerpt(first, first + most)
+        words.append(f"notes {first + 1:,} to {first + len(part):,} of {len(melody):,}")
+    if unknown := [name for name in ("key", "metre") if getattr(melody, name) is None]:
+        words.append(f"{' and '.join(unknown)} guessed")
+    return part, first, "; ".join(filter(None, words))
 
 
 def _staves(
@@ -134,8 +141,7 @@ def notation(
         The seconds that a crotchet lasts when it is played.
     """
     title = melody.title if title is None else title
-    part, first, extent = _window(melody, around, most)
-    remark = "; ".join(filter(None, [remark, extent]))
+    part, first, remark = _window(melody, around, most, remark)
     engraving = engrave(part, width=width, room=0 if bars is None else _BAR_HEIGHT + 12)
     music, boxes = _staves(
         part, engraving, first, colours=colours, tooltips=tooltips, marks=marks, click=click
@@ -163,6 +169,44 @@ def notation(
     html = _heading(0, title, remark)
     html += f'<div class="melsim-{"page" if width else "line"}">{staves}</div>'
     return View(component("score", html, [playable(part, crotchet)]), svg)
+
+
+def under_drawing(
+    drawing: str,
+    top: float,
+    melody: Melody,
+    remark: str,
+    sound: list[list[float]],
+    margins: tuple[int, int] = (0, 0),
+    **options: Any,
+) -> View:
+    """A melody on one line, to see and hear, below a drawing that is `top` pixels high.
+
+    The drawing may reach into `margins` to the left of the staff and below it.
+    """
+    title, (part, _, remark) = melody.title, _window(melody, 0, MOST_NOTES, remark)
+    engraving = engrave(part)
+    music, boxes = _staves(part, engraving, **options)
+    size = (margins[0] + engraving.width, top + engraving.height + 6 + margins[1])
+
+    zoom = float(np.clip(WIDTH / size[0], 1, _MOST_ZOOM))
+
+    def drawn(staff: str) -> str:
+        whole = f'{drawing}<g transform="translate(0 {top:.0f})">{staff}</g>'
+        moved = f'<g transform="scale({zoom:.3f}) translate({margins[0]} 0)">{whole}</g>'
+        return svg_document(moved, size[0] * zoom, size[1] * zoom)
+
+    def svg() -> str:
+        return svg_joined([svg_paragraph(title, max(size[0], 300), 13), drawn(music)], gap=4)
+
+    html = _heading(0, title, remark)
+    html += f'<div class="melsim-line">{drawn(music + _voice(0, boxes))}</div>'
+    return View(component("score", html, [sound[:MOST_NOTES]]), svg)
+
+
+def engraved_line(melody: Melody) -> Engraving:
+    """Where `under_drawing` will put the notes."""
+    return engrave(_window(melody, 0, MOST_NOTES)[0])
 
 
 def page_links(notes: int, click: str) -> View | None:

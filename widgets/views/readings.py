@@ -10,66 +10,16 @@ import pandas as pd
 from melsim_core.analysis import Reduction, Segmentation
 from melsim_core.melody import Melody
 
-from .base import View, component, on_click, svg_document, svg_joined, svg_text
+from .base import View, on_click, svg_text
 from .charts import chart
 from .colours import BLUE, GREY, INK, ORANGE
-from .engraving import Engraving, engrave
-from .figures import svg_paragraph
-from .notation import (
-    MOST_NOTES,
-    WIDTH,
-    _heading,
-    _staves,
-    _voice,
-    _window,
-    crotchet_seconds,
-    notation,
-    playable,
-)
+from .engraving import Engraving
+from .notation import crotchet_seconds, engraved_line, notation, playable, under_drawing
 
 _LEVEL = 23  # pixels from one level of a tree to the next
 _BRACKET = 22
 _LABELS = 130  # the width of the words beside brackets
-_MOST_ZOOM = 1.3
 _PAUSE = 0.5  # seconds between segments
-
-
-def _under(
-    drawing: str,
-    top: float,
-    melody: Melody,
-    words: Sequence[str],
-    sound: list[list[float]],
-    margins: tuple[int, int] = (0, 0),
-    **options: Any,
-) -> View:
-    """A melody on one line, to see and hear, below a drawing that is `top` pixels high.
-
-    The drawing may reach into `margins` to the left of the staff and below it.
-    """
-    part, _, extent = _window(melody, 0, MOST_NOTES)
-    title, remark = words[0], "; ".join(filter(None, [*words[1:], extent]))
-    engraving = engrave(part)
-    music, boxes = _staves(part, engraving, **options)
-    size = (margins[0] + engraving.width, top + engraving.height + 6 + margins[1])
-
-    zoom = float(np.clip(WIDTH / size[0], 1, _MOST_ZOOM))
-
-    def drawn(staff: str) -> str:
-        whole = f'{drawing}<g transform="translate(0 {top:.0f})">{staff}</g>'
-        moved = f'<g transform="scale({zoom:.3f}) translate({margins[0]} 0)">{whole}</g>'
-        return svg_document(moved, size[0] * zoom, size[1] * zoom)
-
-    def svg() -> str:
-        return svg_joined([svg_paragraph(title, max(size[0], 300), 13), drawn(music)], gap=4)
-
-    html = _heading(0, title, remark)
-    html += f'<div class="melsim-line">{drawn(music + _voice(0, boxes))}</div>'
-    return View(component("score", html, [sound[:MOST_NOTES]]), svg)
-
-
-def _engraved(melody: Melody) -> Engraving:
-    return engrave(_window(melody, 0, MOST_NOTES)[0])
 
 
 def _branches(reduction: Reduction, engraving: Engraving) -> tuple[str, float]:
@@ -119,10 +69,10 @@ def reduction_tree(reduction: Reduction, *, remark: str = "", click: str | None 
     """A melody under its tree. Notes that survive are blue, and those that are dropped grey."""
     melody, kept = reduction.original, set(reduction.kept)
     chords = reduction.chords
-    return _under(
-        *_branches(reduction, _engraved(melody)),
+    return under_drawing(
+        *_branches(reduction, engraved_line(melody)),
         melody,
-        [melody.title, remark],
+        remark,
         playable(melody),
         colours=[BLUE if note in kept else GREY for note in range(len(melody))],
         tooltips=[f"Chord: {chord}" for chord in chords] if chords else None,
@@ -167,7 +117,7 @@ def segment_brackets(
     `crotchet` is as in `notation`.
     """
     melody = next(iter(readings.values())).melody
-    engraving, rows = _engraved(melody), ""
+    engraving, rows = engraved_line(melody), ""
     places = engraving.places
     for row, (label, reading) in enumerate(readings.items()):
         y, colour = row * _BRACKET + 12, BLUE if label == chosen else INK
@@ -188,9 +138,9 @@ def segment_brackets(
         segments = np.searchsorted(readings[chosen].starts, np.arange(len(melody)), "right") - 1
         colours = [(BLUE, ORANGE)[number % 2] for number in segments]
         sound = (sound + np.outer(segments, [_PAUSE, 0, 0])).round(3).tolist()
-    words = [melody.title, "played with a pause after each segment" if chosen else ""]
+    words = "played with a pause after each segment" if chosen else ""
     rows += _marks(melody, engraving, top) if marked else ""
-    return _under(rows, top, melody, words, sound, (_LABELS, 20 * marked), colours=colours)
+    return under_drawing(rows, top, melody, words, sound, (_LABELS, 20 * marked), colours=colours)
 
 
 def reading_grid(

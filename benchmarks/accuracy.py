@@ -38,8 +38,8 @@ by the Meertens Institute | Mean average precision, and how often the nearest tu
 
 Higher is better throughout. [Compression distances](evaluation.md#ratings) are logged before they
 are correlated. opti3's weights, and the viewpoints of `d1`, `d2`, `d3` and `ncd`, were chosen by
-their authors with Experiment 2's ratings, so that column flatters them. NoisyCopy was fitted partly to
-half of MTC-ANN, so for it use the [held-out figures](noisy-copy.md#accuracy).
+their authors with Experiment 2's ratings, so that column flatters them. NoisyCopy was fitted partly
+to half of MTC-ANN, so for it use the [held-out figures](noisy-copy.md#accuracy).
 
 Speed is in pairs per CPU second, on one thread ({machine}), preparation included. The rated sets
 are timed on their rated pairs alone, where fixed costs dominate. MTC-ANN is timed on the whole

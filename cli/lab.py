@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -13,7 +14,10 @@ import melsim_notebooks
 import melsim_core as ms
 
 DEFAULT_FOLDER = "melsim-lessons"
-_ORIGINALS = ".melsim-originals"  # holds the hash of each lesson as it was copied
+_ORIGINALS = ".melsim-originals"  # holds the hash of each lesson as it was copied, and _SETTINGS
+_SETTINGS = {
+    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False}
+}
 
 
 def lessons() -> list[Path]:
@@ -54,17 +58,21 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.copy_only:
         return 0
     print("Opening JupyterLab. To stop it, press Ctrl+C here.", file=sys.stderr)
+    settings = folder / _ORIGINALS
+    (settings / "overrides.json").write_text(json.dumps(_SETTINGS))
     options = [
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{lessons()[0].name}",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.news_url=None",
+        f"--LabApp.app_settings_dir={settings}",
+        "--KernelManager.transport_encryption=auto",
+        "--log-level=ERROR",  # the address is still printed
         "-y",
         *["--no-browser"] * arguments.no_browser,
         *[f"--port={arguments.port}"] * bool(arguments.port),
         *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
-    with subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder) as server:
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    with subprocess.Popen(command, cwd=folder) as server:
         tunes = ms.datasets.load("examples")
         ms.Compression()(tunes[0], tunes[1])  # compile while the browser opens
         return server.wait()

@@ -1,7 +1,7 @@
 """A panel's controls. Any ipywidget with a `value` and a `description` will also do."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as ui
@@ -139,6 +139,19 @@ def switch(label: str, value: bool = False) -> ui.Checkbox:
 def button(label: str) -> ui.Button:
     """A button. It has no value: pressing it calls the panel's `clicked` with its name."""
     return ui.Button(description=label)
+
+
+def upload(label: str, receive: Callable[[list[tuple[str, bytes]]], None], **options: Any) -> Any:
+    """A button that chooses files, and hands `receive` their ``(name, bytes)`` pairs."""
+    widget = ui.FileUpload(description=label, tooltip=label, **options)
+
+    def chosen(change: Any) -> None:
+        if files := [(file["name"], bytes(file["content"])) for file in change.new]:
+            widget.value = ()  # so that a corrected file can be chosen again
+            receive(files)
+
+    widget.observe(chosen, "value")
+    return widget.add_class("melsim-upload")
 
 
 def titles(tunes: Iterable[ms.Melody]) -> dict[str, str]:

@@ -47,9 +47,7 @@ def _in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
 
 def _at_most(found: list[T], wanted: int, what: str) -> list[T]:
     if len(found) < wanted:
-        notify(
-            f"These tunes give {len(found)} {what}, not {wanted}. For more, add tunes or variants."
-        )
+        notify(f"These tunes give only {len(found)} of {wanted} {what}. Add tunes or variants.")
     return found[:wanted]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import MelsimError, one_of, whole_number
 
 TASKS = ("familiarisation", "rating", "ranking", "triads")
-MOST_LETTERS = 20_000
+MOST_LETTERS = {"title": 200, "instructions": 20_000, "consent": 20_000}
 LIMITS: dict[str, tuple[float, float]] = {
     "notes": (3, 64),
     "pace": (1.0, 8.0),
@@ -101,6 +101,8 @@ class Design:
         for field in fields(self):
             value = _checked(field.name, getattr(self, field.name), type(field.default))
             object.__setattr__(self, field.name, value)
+        if not self.title.strip():
+            raise MelsimError("Give the study a title. Listeners see it at the top of the page.")
         if not self.tasks:
             raise MelsimError("Choose at least one task: rating, ranking or triads.")
         if "familiarisation" in self.tasks and "rating" not in self.tasks:
@@ -117,8 +119,8 @@ def _checked(name: str, value: Any, kind: type) -> Any:
         given = [value] if isinstance(value, str) else value
         chosen = {one_of(name.removesuffix("s"), each, known) for each in given}
         return tuple(each for each in known if each in chosen)
-    if kind is str and len(str(value)) > MOST_LETTERS:
-        raise MelsimError(f"The {name} may have up to {MOST_LETTERS:,} letters. Shorten the text.")
+    if kind is str and len(str(value)) > (most := MOST_LETTERS[name]):
+        raise MelsimError(f"The {name} may have up to {most:,} letters. Shorten the text.")
     if name in LIMITS:
         low, high = LIMITS[name]
         if not isinstance(value, Real) or not low <= float(value) <= high:

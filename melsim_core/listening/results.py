@@ -319,5 +319,8 @@ def _merged(found: Found, study: Study, rule: str | None, seed: int) -> ClassRes
     used, files = merge(found, study)
     if len(odd := files.query("status not in ('complete', 'study')")):
         counts = ", ".join(f"{n:,} {status}" for status, n in odd["status"].value_counts().items())
-        notify(f"Among the files handed in: {counts}. Notebook 9 and results.files name each.")
+        notify(
+            f"Among the files handed in: {counts}. Whoever has the files can see which, and why, "
+            "in notebook 9 or in results.files."
+        )
     return ClassResults(study, used, files, found, rule, whole_number("seed", seed))

@@ -128,6 +128,8 @@ def test_a_newer_or_damaged_study_is_refused(study, old, new, complaint):
         ({"pairs": 2.5}, "whole number"),
         ({"gap": "long"}, "gap must be a number"),
         ({"consent": "x" * 30_000}, "Shorten"),
+        ({"title": "x" * 201}, "up to 200 letters"),
+        ({"title": " "}, "Give the study a title"),
     ],
 )
 def test_a_bad_design_is_explained(changes, complaint):
@@ -141,7 +143,7 @@ def test_whatever_is_left_out_is_told():
         build_study(tunes, tasks="rating", variants=1, pairs=9)
     words = " ".join(str(notice.message) for notice in told)
     assert all(
-        w in words for w in ("'copy' opens exactly", "only one note", "3 pairs to rate, not 9")
+        w in words for w in ("'copy' opens exactly", "only one note", "3 of 9 pairs to rate")
     )
     with pytest.raises(ms.MelsimError, match="nothing to compare"), pytest.warns(ms.MelsimNotice):
         build_study(TUNES[0], variants=0)

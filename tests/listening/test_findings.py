@@ -228,3 +228,25 @@ def test_the_builder_follows_its_controls_and_reopens_a_saved_study(tunes):
     assert stranger.study.content["melodies"] == first.content["melodies"]
     builder.set(tasks=())
     assert "Choose at least one task" in builder.static()
+
+
+def test_the_builder_names_its_lesson_until_it_is_changed(tunes):
+    builder, lesson = mw.StudyBuilder(tunes), LESSONS["1. Does order matter?"]
+    menu = builder.arrange()[0][0]
+    menu.value = lesson
+    assert (builder.study.design, menu.value) == (lesson, lesson)
+    assert "long time" not in builder.static()
+    builder.set(pace=1.0, notes=32)
+    assert "long time to listen" in builder.static()
+    assert menu.value is None
+
+
+@pytest.mark.parametrize("kind", [mw.ClassOrder, mw.ClassFamiliarity])
+def test_pairs_with_one_title_get_a_row_each_that_opens(kind, tunes):
+    alike = [tune.replace(meta={"title": AWKWARD}) for tune in ms.listening.starting_tunes(tunes)]
+    panel = kind(ms.listening.class_results(study=ms.listening.build_study(alike)))
+    first = panel.table.iloc[0]
+    assert panel.figures[0].image("svg").count(b">variant ") == len(panel.table)
+    panel.press("opened", f"variant {first['b'][-1]} of {AWKWARD} ({first['a']})")
+    assert panel.static().count('class="melsim-play"') == 2
+    assert AWKWARD not in panel.static()

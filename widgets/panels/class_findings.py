@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 
 import melsim_core as ms
-from melsim_core.evaluation.order import OrderEffects
+from melsim_core.evaluation.order import Effect, OrderEffects
 from melsim_core.listening import ClassResults
 
 from .. import controls
 from ..panel import Result
 from ..views.base import View, row
+from ..views.chances import LEVEL
 from ..views.charts import chart
 from ..views.figures import figure
 from ..views.findings import minus, p_words, with_range
@@ -23,7 +24,6 @@ from .fitting import Rivals
 from .independence import Independence
 from .raters import Raters
 
-_LEVEL = 0.05
 _MOST_PAIRS = 24
 _MOST_POINTS = 1000
 _RULES = {"Leave out those who fail": None, "Keep everybody": "none"}
@@ -68,6 +68,23 @@ def _triad_agreement(results: ClassResults) -> View | None:
     )
 
 
+def _pair_names(found: OrderEffects, tunes: ms.Collection) -> pd.Series:
+    """Such as "variant 2 of Greensleeves", which differ even when a long title is cut short."""
+    titles = controls.titles(tunes)
+
+    def name(a: str, b: str) -> str:
+        if tunes[b].meta.get("original") != a:
+            return f"{titles[a]}, then {titles[b]}"
+        return f"{tunes[b].title.removeprefix(f'{tunes[a].title}, ')} of {titles[a]}"
+
+    return found.pairs["a"].combine(found.pairs["b"], name)
+
+
+def _points(effect: Effect) -> str:
+    """An effect on ratings, with its unit before its interval."""
+    return with_range(*effect[:3]).replace(" (", " points (")
+
+
 def _effects(found: OrderEffects, names: pd.Series, axis: str, click: str | None) -> View:
     """Each pair's effect, and the effect over all of them."""
     pairs = found.pairs.assign(name=names, value=found.pairs["difference"], kind="One pair")
@@ -95,29 +112,29 @@ class ClassOrder(ClassPanel):
         found, tunes, design = results.order, results.study.melodies, results.study.design
         assert found
         general, specific = found.general, found.specific
-        verdict = "Order changed the ratings" if found.p_value < _LEVEL else "No order effect shows"
-        leader = "original" if design.variants else "tune named first below"
-        names = found.pairs["a"] + ", " + found.pairs["b"]
+        verdict = "Order changed the ratings" if found.p_value < LEVEL else "No order effect shows"
+        leader = "original" if design.variants else "first-named tune"
+        names = _pair_names(found, tunes)
         size = f" of typically {specific.size:.2f} points" * bool(specific.size > 0)
         views = [
             headline(
                 strong(verdict),
                 f" ({p_words(found.p_value)}): for {listeners_words(results, found.raters)}, "
-                f"hearing the {leader} first added {with_range(*general[:3])} points on a scale "
-                f"of 1 to {design.scale}.",
+                f"hearing the {leader} first added {_points(general)} on a scale of 1 to "
+                f"{design.scale}.",
             ),
             text(
                 f"That p allows for two tests. One looks for an effect in the same direction in "
                 f"all {len(names)} pairs ({p_words(general.p)}). The other looks pair by pair, in "
                 f"either direction, and finds ",
-                f"effects{size}" if specific.p < _LEVEL else "nothing clear",
+                f"effects{size}" if specific.p < LEVEL else "nothing clear",
                 f" ({p_words(specific.p)}). ",
-                "An effect anywhere within the interval is still possible." * (general.p >= _LEVEL),
+                "An effect anywhere within the interval is still possible." * (general.p >= LEVEL),
             ),
             figure(
                 "The order effect",
                 class_source(results),
-                _effects(found, names, "Rating in this order, less rating reversed", "opened"),
+                _effects(found, names, f"Points gained with the {leader} first", "opened"),
             ),
             hint("Click a pair’s dot to see and hear it."),
         ]
@@ -139,17 +156,16 @@ class ClassFamiliarity(ClassPanel):
     def analyse(self, results: ClassResults, opened: str | None, chosen: None) -> Result:
         found, tunes = results.familiarity, results.study.melodies
         assert found
-        effect, names = found.general, found.pairs["a"]
+        effect, names = found.general, _pair_names(found, tunes)
         verdict, meaning = "No effect of familiarity shows", "neither confirms nor rules out"
-        if effect.p < _LEVEL:
+        if effect.p < LEVEL:
             verdict = "Familiarity made similarity asymmetric"
             meaning = "is in line with" if effect.size > 0 else "is the opposite of"
         views = [
             headline(
                 strong(verdict),
-                f" ({p_words(effect.p)}): {listeners_words(results, found.raters)} rated a new "
-                f"melody {with_range(*effect[:3])} points more like a learnt one than the learnt "
-                "one like the new.",
+                f" ({p_words(effect.p)}): for {listeners_words(results, found.raters)}, hearing "
+                f"the learnt melody first added {_points(effect)} to a pair’s rating.",
             ),
             text(
                 f"This {meaning} Marsden’s prediction, that the difference is above 0. Chance "
@@ -159,13 +175,11 @@ class ClassFamiliarity(ClassPanel):
             figure(
                 "The effect of familiarity",
                 class_source(results),
-                _effects(found, names, "Learnt melody first, less new melody first", "opened"),
+                _effects(found, names, "Points gained with the learnt melody first", "opened"),
             ),
             hint("Click a pair’s dot to see and hear it."),
         ]
-        views += [
-            pair(tunes[a], tunes[b]) for a, b in found.pairs[["a", "b"]].values if a == opened
-        ]
+        views += [pair(tunes[p.a], tunes[p.b]) for p in found.pairs[names == opened].itertuples()]
         return Result(views, found.pairs, "results.familiarity.pairs")
 
 
@@ -239,7 +253,7 @@ class ClassThirdMelody(ClassPanel):
         words = "Everybody ranked the same candidates, so a third melody’s effect cannot be tested."
         if any(ranked.is_dealt for ranked in study):
             found = ms.comovement_test(study, study.distances, seed=results.seed)
-            moved = "moved" if found.p_value < _LEVEL else "did not clearly move"
+            moved = "moved" if found.p_value < LEVEL else "did not clearly move"
             words = (
                 f"Similar candidates {moved} up and down together from listener to listener "
                 f"(effect {minus(found.effect, 3)}, {p_words(found.p_value)}). That is the test of "
@@ -271,13 +285,16 @@ class ClassModels(ClassPanel):
         scores, rivals = self.prepared(results)
         shares = scores.filter(["ranking", "triads"])
         words = [
-            f"in {task}, {shares[task].idxmax()} makes the same choice as a listener most often "
-            f"({shares[task].max():.0%}, against {chance} by guessing)"
+            f"{shares[task].idxmax()} in {task} "
+            f"({shares[task].max():.0%} of the time, against {chance} by guessing)"
             for task, chance in (("ranking", "50%"), ("triads", "33%"))
             if task in shares
         ]
-        best = f"Of {len(scores)} measures, {'; and '.join(words)}." * bool(words)
-        caution = "A winner picked from so many, on so few melodies, may lose in another class."
+        best = f"The measure that most often chooses as a listener does is {', and '.join(words)}."
+        best *= bool(words)
+        caution = (
+            f"A winner picked from {len(scores)}, on so few melodies, may lose in another class."
+        )
         formats = {"rating": ".2f", "ranking": ".0%", "triads": ".0%"}
         ordered = scores.sort_values(scores.columns[0], ascending="rating" in scores)
         everything = figure(

@@ -13,8 +13,7 @@ from .. import controls
 from ..panel import Panel, Result
 from ..views.base import row
 from ..views.figures import Source, figure, real, simulated
-from ..views.text import folded, headline, private, strong, table, text
-from .study_builder import upload_button
+from ..views.text import counted, folded, headline, private, strong, table, text
 
 _MOST_ROWS = 2000
 
@@ -24,7 +23,7 @@ def class_source(results: ClassResults) -> Source:
 
 
 def listeners_words(results: ClassResults, count: int) -> str:
-    return f"{count:,} {'simulated ' * results.is_simulated}listener{'s' * (count != 1)}"
+    return counted(count, "simulated listener" if results.is_simulated else "listener")
 
 
 class Inbox(Panel):
@@ -37,8 +36,10 @@ class Inbox(Panel):
         self.tunes, self._first = tunes, results
         self._added: list[tuple[str, bytes]] = []
         self.pasted = ui.Textarea(placeholder="Or paste responses here", rows=1)
-        self._upload = upload_button(
-            self, "files", "Add the study and its responses…", multiple=True
+        self._upload = controls.upload(
+            "Add the study and its responses…",
+            functools.partial(self.press, "files"),
+            multiple=True,
         )
         super().__init__(
             results=controls.State(results),
@@ -89,10 +90,11 @@ class Inbox(Panel):
             for question in listeners.columns[3:]
         ]
         everybody = files.join(listeners, on="listener").astype({"trials": "Int64"})
+        title = results.study.design.title
         views = [
             headline(
                 strong(listeners_words(results, len(listeners))),
-                f" answered the study “{results.study.design.title}”.",
+                f" answered the study “{title}”{'.' * (not title.endswith(('.', '?', '!')))}",
             ),
             text(words),
             private(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -11,13 +12,12 @@ from melsim_core.rankings import TESTS, EffectTest, RankingStudy
 from .. import controls
 from ..panel import Panel, Result
 from ..views.base import View, row, stack
-from ..views.chances import marked_histogram, p_and_error
+from ..views.chances import LEVEL, marked_histogram, p_and_error
 from ..views.figures import figure, simulated
-from ..views.findings import minus, p_words
-from ..views.rankings import ranked_pair, rankings_source, whose_rankings
-from ..views.text import headline, hint, message, strong, table, text
+from ..views.findings import minus, p_words, with_and
+from ..views.rankings import ranked_pair, ranked_title, rankings_source, whose_rankings
+from ..views.text import counted, headline, hint, message, strong, table, text
 
-_LEVEL = 0.05
 _HAND = 15
 _SETS = 300
 _VERDICTS = {  # if significant, and if not
@@ -42,7 +42,7 @@ _MEANINGS = {
 def _verdict(test: str, found: EffectTest) -> View:
     if not found.by_query["tested"].any():
         return strong("too little data for the test")
-    return strong(_VERDICTS[test][found.p_value > _LEVEL])
+    return strong(_VERDICTS[test][found.p_value > LEVEL])
 
 
 def _null(found: EffectTest, title: str) -> View:
@@ -77,9 +77,14 @@ class Independence(Panel):
 
     def _report(self, test: str, found: EffectTest, opened: int) -> Result:
         study, source, pairs = self.study, rankings_source(self.study), found.pairs.head(5)
-        queries = "one query" if len(study) == 1 else f"{len(study)} queries"
+        queries, title = counted(len(study), "query", "queries"), partial(ranked_title, study)
         chosen = pairs.iloc[min(opened, len(pairs) - 1)] if found.effect else None
-        most = ", ".join(found.candidates["candidate"].head(3))
+        most = with_and(f"“{title(id)}”" for id in found.candidates["candidate"].head(3))
+        listed = (
+            pairs[["first", "second"]]
+            .map(title)
+            .assign(**{"adds to its query’s effect": pairs["part"]})
+        )
         views = [
             headline(
                 f"{whose_rankings(study)}, over {queries}: ",
@@ -87,16 +92,20 @@ class Independence(Panel):
                 f" (effect {minus(found.effect, 3)}, {p_words(found.p_value)}).",
             ),
             row(
-                figure("The data against chance", source, _null(found, "Test statistic")),
+                figure(
+                    "The data against chance",
+                    source,
+                    _null(found, "Test statistic, by chance alone"),
+                ),
                 figure(
                     "The pairs that lean furthest towards the effect",
                     source,
-                    table(pairs[["first", "second", "part"]], click="opened", selected=[opened]),
+                    table(listed, click="opened", selected=[opened]),
                 ),
             ),
             text(
                 _MEANINGS[test],
-                f" The candidates that add most to it are {most}." * (found.p_value <= _LEVEL),
+                f" The candidates that add most to it are {most}." * (found.p_value <= LEVEL),
             ),
             hint("Click a pair to open it."),
             None
@@ -105,7 +114,7 @@ class Independence(Panel):
                 study,
                 chosen["first"],
                 chosen["second"],
-                f"Two candidates for the query {chosen['query']}:",
+                f"Two candidates for the query “{title(chosen['query'])}”:",
             ),
         ]
         code = f"ms.{test}_test(study, study.distances, seed={self.seed}).by_query"
@@ -157,14 +166,14 @@ class PlantedEffect(Panel):
                 else ms.reanalyse(rankings, _SETS, self.seed, models="proportion-gamma").overall()
             )
             for name in "bc":
-                cell = "proportion-gamma", name, _LEVEL
+                cell = "proportion-gamma", name, LEVEL
                 ps[TESTS[f"marsden_{name}"]] = (
                     (None, None) if marsden is None else tuple(marsden.loc[cell, ["p", "error"]])
                 )
             verdicts = pd.DataFrame(
-                list(ps.values()), pd.Index(ps, name="test"), ["p", "error"], float
+                [(name, p and p_and_error(p, e), p and p <= LEVEL) for name, (p, e) in ps.items()],
+                columns=["test", "p", "finds an effect"],
             )
-            verdicts["finds an effect"] = [p and p <= _LEVEL for p, _ in ps.values()]
             planted = [
                 f"{effects['shared']:.0%} shared noise" * bool(effects["shared"]),
                 "different tastes" * bool(effects["taste"]),
@@ -173,8 +182,8 @@ class PlantedEffect(Panel):
             result = found[tests[-1]]
             views = [
                 headline(
-                    f"With {' and '.join(filter(None, planted)) or 'nothing'} planted in simulated "
-                    "judges: ",
+                    f"With {with_and([*filter(None, planted)] or ['nothing'])} planted in "
+                    "simulated judges: ",
                     _verdict(tests[-1], result),
                     f" ({p_words(result.p_value)}).",
                 ),

@@ -19,6 +19,7 @@ from ..views.rankings import (
     list_lengths,
     rank_scatter,
     ranked_pair,
+    ranked_title,
     ranking_steps,
     rankings_source,
 )
@@ -82,7 +83,7 @@ class RankingFigures(Patient):
         marks: dict[str, Any] = {"click": "opened", "selected": opened}
         views = [
             headline(
-                f"For the query {rankings.query}, {len(lengths):,} "
+                f"For the query “{ranked_title(study, rankings.query)}”, {len(lengths):,} "
                 f"{'simulated ' * study.is_simulated}judges ranked ",
                 strong(f"{lengths.min()} to {lengths.max()}"),
                 f" of {len(summary)} candidates each. The ranks of {wide} candidates spread more "
@@ -104,7 +105,7 @@ class RankingFigures(Patient):
                 rankings.query,
                 opened,
                 "The candidate ",
-                strong(opened),
+                strong(ranked_title(study, opened)),
                 f" was ranked by {summary.loc[opened, 'ranked']} of the "
                 f"{summary.loc[opened, 'shown']} who saw it.",
             ),

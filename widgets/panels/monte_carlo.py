@@ -12,10 +12,10 @@ from melsim_core.rankings import FIT_STATISTICS, MODELS, PAIR_STATISTICS, Rankin
 from .. import controls
 from ..panel import Panel, Result
 from ..views.base import View, row
-from ..views.chances import marked_histogram, p_and_error, pair_map
+from ..views.chances import LEVEL, marked_histogram, p_and_error, pair_map
 from ..views.figures import Source, figure, quoted, simulated
-from ..views.findings import minus, p_words
-from ..views.rankings import ranked_pair, rankings_source, whose_rankings
+from ..views.findings import minus, p_number, p_words
+from ..views.rankings import ranked_pair, ranked_title, rankings_source, whose_rankings
 from ..views.text import headline, hint, strong, table, text
 from .judging import query_control
 
@@ -64,7 +64,7 @@ class MonteCarlo(Panel):
         self, found: Reanalysis, pairs: pd.DataFrame, statistic: str, opened: tuple[str, str] | None
     ) -> list[View | None]:
         (rankings,), sources = found.queries.values(), _sources(self.study, found.sets)
-        tests = found.significance[found.significance["level"] == 0.05].set_index("statistic")
+        tests = found.significance[found.significance["level"] == LEVEL].set_index("statistic")
         fit, sample, test = (
             found.fit.set_index("statistic"),
             found.fit_sample(),
@@ -82,12 +82,13 @@ class MonteCarlo(Panel):
         ]
         counts = []
         for name, words in PAIR_STATISTICS.items():
-            shares, count = found.extreme_counts(statistic=name)[0.05], tests["extreme"][name]
-            labels = f"{name}. {words}", verdict(tests, name)
+            shares, count = found.extreme_counts(statistic=name)[LEVEL], tests["extreme"][name]
+            labels = f"Extreme pairs by {name} ({words})", verdict(tests, name)
             counts.append(marked_histogram(shares.index, count, *labels, weights=shares))
         views: list[View | None] = [
             headline(
-                f"{whose_rankings(self.study)}, for the query {rankings.query}, ",
+                f"{whose_rankings(self.study)}, for the query "
+                f"“{ranked_title(self.study, rankings.query)}”, ",
                 strong(f"{test['extreme']:,} of {len(pairs):,} pairs"),
                 f" of candidates are extreme by Marsden's statistic {statistic}, where his model "
                 f"gives {test['expected']:,.0f} ({p_words(test['p'])}).",
@@ -120,9 +121,9 @@ class MonteCarlo(Panel):
             ranked_pair(
                 self.study,
                 *ids,
-                strong(" and ".join(ids)),
-                f" have {minus(cell['observed'])}. Nine in ten simulated sets give "
-                f"{minus(cell['p5'])} to {minus(cell['p95'])}.",
+                f"For these two, statistic {statistic} is ",
+                strong(minus(cell["observed"])),
+                f". Nine in ten simulated sets give {minus(cell['p5'])} to {minus(cell['p95'])}.",
             ),
         ]
 
@@ -153,7 +154,7 @@ class PublishedTables(Panel):
     def _report(self, found: Reanalysis) -> Result:
         sources = [*_sources(self.study, found.sets), quoted(_PAPER)]
         shares, overall = found.table2(), found.overall()
-        share, chance = shares.xs(("b", 0.05), level=[1, 2]).mean()
+        share, chance = shares.xs(("b", LEVEL), level=[1, 2]).mean()
         done, runs = len(found.fit) // len(FIT_STATISTICS), len(self.study) * len(MODELS)
         views = [
             headline(
@@ -201,7 +202,7 @@ class PublishedTables(Panel):
                 "the same, refitted": self._own.get(str(model), [None] * len(FIT_STATISTICS)),
             }
             for name, ps in others.items():
-                rows[model, name] = [p and f"{p:.3f}".replace("0.", ".") for p in ps]
+                rows[model, name] = [p and p_number(p) for p in ps]
         return _grouped(rows, list(FIT_STATISTICS))
 
 
@@ -238,5 +239,5 @@ def _second_level(overall: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for model, own in overall.groupby(level="model", sort=False):
         rows[model, "the total count"] = [*map(p_and_error, own["p"], own["error"])]
-        rows[model, "mean over queries"] = [f"{p:.3f}".replace("0.", ".") for p in own["mean_p"]]
+        rows[model, "mean over queries"] = [*map(p_number, own["mean_p"])]
     return _grouped(rows, _PAIR_COLUMNS)

@@ -13,13 +13,14 @@ from .. import controls
 from ..panel import Panel, Result
 from ..views.aligned import why_alike
 from ..views.base import row
+from ..views.chances import LEVEL, p_and_error
 from ..views.figures import figure, simulated, source_of
 from ..views.findings import p_words
-from ..views.rankings import list_lengths, rank_scatter, ranked_pair, rankings_source
+from ..views.rankings import list_lengths, rank_scatter, ranked_pair, ranked_title, rankings_source
 from ..views.text import folded, headline, hint, strong, table, text
 
 _LISTED = 12
-_MODEL, _LEVEL = "proportion-gamma", 0.05
+_MODEL = "proportion-gamma"
 
 
 class ClosestPairs(Panel):
@@ -80,10 +81,10 @@ class RankingOverview(Panel):
         tops = [rankings.summary().iloc[0] for rankings in study]
         queries = pd.DataFrame(
             {
-                "query": list(ms.rankings.data.queries_in(study)),
+                "query": [ranked_title(study, id) for id in ms.rankings.data.queries_in(study)],
                 "judges": [len(rankings.judges) for rankings in study],
                 "candidates": [len(rankings.candidates) for rankings in study],
-                "best ranked": [top.name for top in tops],
+                "best ranked": [ranked_title(study, top.name) for top in tops],
                 "its mean rank": [float(top["mean_rank"]) for top in tops],
                 "times ranked": [int(top["ranked"]) for top in tops],
             }
@@ -98,10 +99,15 @@ class RankingOverview(Panel):
                 f" ranked {span} candidates each",
                 f", for {len(study):,} queries."
                 if len(study) > 1
-                else f", out of {len(rankings.candidates):,}. “{top.name}” came first, "
+                else f", out of {len(rankings.candidates):,}. "
+                f"“{queries['best ranked'][query]}” came first, "
                 f"with a mean rank of {top['mean_rank']:.1f}.",
             ),
-            figure("Queries", source, table(queries, click="query")) if len(study) > 1 else None,
+            figure(
+                "Queries", source, table(queries, formats={"its mean rank": ".1f"}, click="query")
+            )
+            if len(study) > 1
+            else None,
             row(
                 figure("Lengths of lists", source, list_lengths(study)),
                 figure(f"Each candidate’s ranks, for {name}", source, rank_scatter(rankings, "sd")),
@@ -126,17 +132,18 @@ class PairTest(Panel):
 
     def draw(self) -> Result:
         found = ms.reanalyse(self.study, self.sets, self.seed, models=_MODEL)
-        tests = found.significance[found.significance["level"] == _LEVEL]
+        tests = found.significance[found.significance["level"] == LEVEL]
         counts = tests.groupby("statistic")[["extreme", "expected"]].sum()
-        counts = counts.join(found.overall().xs((_MODEL, _LEVEL), level=[0, 2])[["p", "error"]])
-        defined = found.pairs[found.pairs["level"] == _LEVEL].groupby("statistic")["pairs"].sum()
+        counts = counts.join(found.overall().xs((_MODEL, LEVEL), level=[0, 2])[["p", "error"]])
+        defined = found.pairs[found.pairs["level"] == LEVEL].groupby("statistic")["pairs"].sum()
         counts.insert(0, "pairs", defined)
-        shown = counts.rename(index=lambda key: f"{key}. {PAIR_STATISTICS[key]}")
+        shown = counts.assign(p=[*map(p_and_error, counts["p"], counts["error"])])
+        shown = shown.drop(columns="error").rename(lambda key: f"{key}. {PAIR_STATISTICS[key]}")
         ps = counts["p"][counts["extreme"] + counts["expected"] > 0].dropna()  # those that can vary
         each = [f"{PAIR_STATISTICS[key]}, {p_words(p)}" for key, p in ps.items()]
         if ps.empty:
             return Result([headline("These rankings are too few or too alike for Marsden’s test.")])
-        beyond = ps.index[ps <= _LEVEL].tolist()
+        beyond = ps.index[ps <= LEVEL].tolist()
         sources = [
             rankings_source(self.study),
             simulated(f"two runs of {self.sets:,} sets from the {_MODEL} model"),
@@ -155,8 +162,8 @@ class PairTest(Panel):
                 "care are another, and statistic c often raises false alarms in simulations."
                 if beyond
                 else "A small effect could still be missed.",
-                " The p values are not corrected for one another, and ‘error’ is the simulation’s "
-                "standard error of p.",
+                " The p values are not corrected for one another, and each ± is the simulation’s "
+                "standard error.",
             ),
             figure(
                 "Extreme pairs, at the 5% limits",

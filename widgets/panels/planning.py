@@ -16,7 +16,8 @@ from ..views.curves import curves
 from ..views.figures import figure, simulated
 from ..views.fits import estimates
 from ..views.rankings import rankings_source
-from ..views.text import headline, hint, message, strong, table, text
+from ..views.text import counted, headline, hint, message, strong, table, text
+from .patient import Patient
 
 _REPEATS = (20, 40, 100, 200, 1000)
 _LIKE = "Like the study"
@@ -24,6 +25,7 @@ _SHARES = (0, 0.1, 0.2, 0.4)
 _JUDGES = (10, 20, 34, 50, 75, 100, 150)
 _RIVALS = ("edit_interval", "gotoh", "jaccard", "ngrukkon", "opti3", "shapeh")
 _STEP = 0.4  # seconds
+_QUICK = 60  # candidates in all, up to which every number of judges is previewed at once
 
 
 def _growing(most: int, work: Callable[[int], Result]) -> Iterator[Result]:
@@ -44,15 +46,23 @@ def _worlds(study: RankingStudy | None) -> dict[str, tuple[World, str]]:
     return found | ({_LIKE: (World.like(study), "ms.rankings.World.like(study)")} if study else {})
 
 
-class FalseAlarms(Panel):
-    """How often each test reports an effect between candidates where there is none."""
+class _InWorlds(Panel):
+    """Repeated experiments in a world of the reader's choice."""
+
+    repeats: int  # at first
 
     def __init__(self, study: RankingStudy | None = None, seed: int = 0) -> None:
         self.worlds, self.seed = _worlds(study), seed
         super().__init__(
             world=controls.choice("World", list(self.worlds)),
-            repeats=controls.steps("Experiments", _REPEATS, 40),
+            repeats=controls.steps("Experiments", _REPEATS, self.repeats),
         )
+
+
+class FalseAlarms(_InWorlds):
+    """How often each test reports an effect between candidates where there is none."""
+
+    repeats = 40
 
     def draw(self, world: str, repeats: int) -> Iterator[Result]:
         return _growing(repeats, functools.partial(self._report, world))
@@ -88,15 +98,10 @@ class FalseAlarms(Panel):
         return Result(views, rates, code)
 
 
-class PowerCurves(Panel):
+class PowerCurves(_InWorlds):
     """How often each test finds noise that similar candidates share."""
 
-    def __init__(self, study: RankingStudy | None = None, seed: int = 0) -> None:
-        self.worlds, self.seed = _worlds(study), seed
-        super().__init__(
-            world=controls.choice("World", list(self.worlds)),
-            repeats=controls.steps("Experiments", _REPEATS),
-        )
+    repeats = 20
 
     def draw(self, world: str, repeats: int) -> Iterator[Result]:
         yield self._report(world, ["comovement"], 1)
@@ -168,7 +173,8 @@ class Planner(Panel):
         if habits.get("hand", 0) >= candidates:
             raise ms.MelsimError("Deal each judge fewer candidates than there are.")
         world = World(Judges(thorough=0, **habits), candidates=candidates, queries=queries)  # type: ignore[arg-type]
-        for count in range(1, len(_JUDGES)) if queries > 1 or "marsden" in test else ():
+        is_slow = queries * candidates > _QUICK or "marsden" in test
+        for count in range(1, len(_JUDGES)) if is_slow else ():
             yield self._report(world, test, _JUDGES[:count], 1)
         yield from _growing(repeats, functools.partial(self._report, world, test, _JUDGES))
 
@@ -181,7 +187,7 @@ class Planner(Panel):
         effect = f"{habits.shared:.0%} shared noise"
         if test == "context":
             effect = f"a context effect of {habits.context:g}"
-        design = f"{world.queries} {'query' if world.queries == 1 else 'queries'}"
+        design = counted(world.queries, "query", "queries")
         views = [
             headline(
                 f"To find {effect} four times in five, with {design} of {world.candidates} "
@@ -222,7 +228,7 @@ class Planner(Panel):
         return Result(views, planned, code)
 
 
-class ContestStability(Panel):
+class ContestStability(Patient):
     """How often another draw of judges would have given a contest another winner."""
 
     def __init__(self, study: RankingStudy, seed: int = 0) -> None:
@@ -246,7 +252,9 @@ class ContestStability(Panel):
         tunes = self.study.melodies
         if tunes is None or any(rankings.query not in tunes for rankings in self.study):
             words = "A contest needs melodies, and a column headed query that names one of them."
-            return iter([Result([message(f"{words} These rankings lack that.")])])
+            yield Result([message(f"{words} These rankings lack that.")])
+            return
+        yield from self.waiting("Scoring the measures…")
         contest, options = self._contest(measures, queries), {"metric": metric, "judges": judges}
 
         def result(draws: int) -> Result:
@@ -271,7 +279,7 @@ class ContestStability(Panel):
                     figure(
                         "Scores, and the middle 95% of draws",
                         sources,
-                        estimates(dots, metric.upper()),
+                        estimates(dots, f"{metric.upper()} (right is better)"),
                     ),
                     figure(
                         "Wins", sources, table(found[["score", "wins"]], formats={"wins": ".0%"})
@@ -284,6 +292,6 @@ class ContestStability(Panel):
                 f"{list(measures)})\n"
                 f"contest.stability({draws}, metric={metric!r}, judges={judges}, seed={self.seed})"
             )
-            return Result(views, found, code)
+            return self.finished(Result(views, found, code))
 
-        return _growing(resamples, result)
+        yield from _growing(resamples, result)

@@ -1,67 +1,35 @@
 """Public data on rankings and preferences, fetched when the reader asks."""
 
-from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any
-
 import pandas as pd
 
 import melsim_core as ms
 
-from .. import controls
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.base import row
 from ..views.figures import figure, real, simulated
 from ..views.fits import estimates
 from ..views.rankings import rank_scatter, rankings_source
-from ..views.text import headline, hint, strong, table, text
+from ..views.text import headline, strong, table, text
+from .downloading import Downloading
 
 _SETS = 500
 
 
-class _OnStudy(Panel):
-    """A panel that offers to download the study that it needs."""
+def _absent(panel: Downloading) -> Result:
+    about = ms.datasets.catalogue().loc[panel.name, "description"]
+    return Result([text(f"This study is not on this computer. {about}."), panel.terms()])
 
-    name: str
+
+class PrefLibRankings(Downloading):
+    """Marsden's pair test on real partial rankings that are not of music."""
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
-        super().__init__(download=controls.button(f"Download {self.name}"))
+        super().__init__("preflib", "the PrefLib rankings")
 
-    def arrange(self) -> Sequence[Sequence[Any]]:
-        return [] if ms.datasets.is_present(self.name) else super().arrange()
-
-    def clicked(self, name: str, value: Any) -> None:
-        ms.datasets.download(self.name)
-        self.controls["download"].layout.display = "none"
-        self.set()
-
-    def draw(self) -> Iterator[Result]:
-        if ms.datasets.is_present(self.name):
-            yield from self.findings()
-            return
-        entry = ms.datasets.catalogue().loc[self.name]
-        yield Result(
-            [
-                text(f"This study is not on this computer. {entry['description']}."),
-                hint(
-                    f"The button fetches it from GitHub ({entry['kilobytes']} kB; "
-                    f"{entry['credit']}). Licence: {entry['licence']}."
-                ),
-            ]
-        )
-
-    @abstractmethod
-    def findings(self) -> Iterator[Result]:
-        """What to show once it is here."""
-
-
-class PrefLibRankings(_OnStudy):
-    """Marsden's pair test on real partial rankings that are not of music."""
-
-    name = "preflib"
-
-    def findings(self) -> Iterator[Result]:
+    def draw(self) -> Result:
+        if not self.is_present:
+            return _absent(self)
         study = ms.rankings.preflib_study()
         source = rankings_source(study)
         scatters = [
@@ -90,15 +58,19 @@ class PrefLibRankings(_OnStudy):
             "study = ms.rankings.preflib_study()\n"
             f'ms.reanalyse(study, {_SETS}, {self.seed}, models="proportion-gamma").significance'
         )
-        yield Result(views, found.significance, code)
+        return Result(views, found.significance, code)
 
 
-class Crowd(_OnStudy):
+class Crowd(Downloading):
     """The MIREX 2005 crowd: agreement with the experts, position bias and intransitive triples."""
 
-    name = "mirex2005"
+    def __init__(self, seed: int = 0) -> None:
+        self.seed = seed
+        super().__init__("mirex2005", "the crowd’s answers")
 
-    def findings(self) -> Iterator[Result]:
+    def draw(self) -> Result:
+        if not self.is_present:
+            return _absent(self)
         crowd, experts = ms.rankings.mirex_crowd()
         checks = ms.rankings.crowd_checks(crowd, experts, seed=self.seed)
         share, named = checks["share"], checks.rename_axis("name").reset_index()
@@ -118,7 +90,11 @@ class Crowd(_OnStudy):
                 f"time, and {share['Intransitive triples']:.0%} of "
                 f"{checks['of']['Intransitive triples']} triples go round in a circle.",
             ),
-            figure("Checks on the crowd, with 95% intervals", source, estimates(dots, "Share")),
+            figure(
+                "Checks on the crowd, with 95% intervals",
+                source,
+                estimates(dots, "Share of answers, or of triples"),
+            ),
         ]
         code = f"ms.rankings.crowd_checks(*ms.rankings.mirex_crowd(), seed={self.seed})"
-        yield Result(views, checks, code)
+        return Result(views, checks, code)

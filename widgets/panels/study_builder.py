@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields
+from functools import partial
 from typing import Any
 
 import ipywidgets as ui
@@ -19,7 +20,7 @@ from ..views.base import View, on_click
 from ..views.figures import figure, simulated, source_of
 from ..views.notation import incipit, notation
 from ..views.study_page import study_page
-from ..views.text import headline, hint, strong, table, text
+from ..views.text import counted, headline, hint, strong, table, text
 
 _LABELS = {
     "title": "Title",
@@ -54,6 +55,7 @@ _TABS = {
     "Wording": ["title", "instructions", "consent", "questions"],
 }
 _MOST_INCIPITS = 12
+_TIRING = 30  # minutes
 _UNBROKEN = 'style="white-space: nowrap"'
 
 
@@ -70,24 +72,13 @@ def _control(name: str, value: Any) -> Any:
     if isinstance(value, bool):
         return controls.switch(label, value)
     if name == "seed":
-        return ui.IntText(value, description=label, layout={"width": "190px"})
+        return ui.BoundedIntText(
+            value, max=max(value, 9999), description=label, layout={"width": "190px"}
+        )
     slider = controls.slider(label, value, *LIMITS[name], 1 if isinstance(value, int) else 0.25)
     slider.layout.width = "auto"
     slider.layout.min_width = "370px"
     return slider
-
-
-def upload_button(panel: Panel, name: str, label: str, **options: Any) -> ui.FileUpload:
-    """A button that chooses files, and presses `name` with their ``(name, bytes)`` pairs."""
-    button = ui.FileUpload(description=label, **options)
-
-    def chosen(change: Any) -> None:
-        if files := [(file["name"], bytes(file["content"])) for file in change.new]:
-            button.value = ()  # so that a corrected file can be chosen again
-            panel.press(name, files)
-
-    button.observe(chosen, "value")
-    return button
 
 
 class StudyBuilder(Panel):
@@ -101,16 +92,19 @@ class StudyBuilder(Panel):
         self._ready = controls.choice("Start from", {"…": None} | LESSONS)
         self._adding = controls.choice("Add a tune", {"…": None})
         for menu, name in ((self._ready, "ready"), (self._adding, "add")):
-            menu.observe(lambda change, name=name: self._picked(name, change), "value")
+            menu.observe(
+                lambda change, name=name: change.new and self.press(name, change.new), "value"
+            )
         self._uploads = [
-            upload_button(
-                self,
-                "own",
+            controls.upload(
                 "Use my own tunes…",
+                partial(self.press, "own"),
                 accept=",".join(ms.reading.SUFFIXES),
                 multiple=True,
             ),
-            upload_button(self, "open", "Open a saved study…", accept=".html,.htm"),
+            controls.upload(
+                "Open a saved study…", partial(self.press, "open"), accept=".html,.htm"
+            ),
         ]
         super().__init__(
             **{field.name: _control(field.name, field.default) for field in fields(Design)},
@@ -141,11 +135,6 @@ class StudyBuilder(Panel):
             return build_study(self.tunes[list(values["chosen"])], design)
         return self._built[1]
 
-    def _picked(self, name: str, change: Any) -> None:
-        if change.new is not None:
-            self.press(name, change.new)
-            change.owner.value = None
-
     def _offer(self, new: Sequence[ms.Melody]) -> list[str]:
         """Add tunes to the menu, and give their ids."""
         self.tunes += new
@@ -169,6 +158,7 @@ class StudyBuilder(Panel):
         if name == "ready":
             self.set(**asdict(value), chosen=tuple(starting_tunes(self._pool, value).ids))
         elif name == "add":
+            self._adding.value = None
             self.set(chosen=tuple(dict.fromkeys([*chosen, value])), opened=value)
         elif name == "remove":
             self.set(chosen=tuple(id for id in chosen if id != value))
@@ -190,7 +180,11 @@ class StudyBuilder(Panel):
             super().clicked(name, value)
 
     def draw(self, chosen: tuple[str, ...], opened: str | None, **settings: Any) -> Result:
+        if self._ready.value and asdict(self._ready.value) != settings:
+            self._ready.value = None  # it is no longer that lesson
         study = self.study
+        if study.minutes > _TIRING:
+            notify(f"Over {_TIRING} minutes is a long time to listen. Try fewer or shorter trials.")
         saved = (
             strong(f"Saved among your downloads as {study.file_name}. "),
             "Try it yourself, give it to the class, and keep it: the analysis needs it.",
@@ -201,7 +195,7 @@ class StudyBuilder(Panel):
         views = [
             headline(
                 "The study takes each listener about ",
-                strong(f"{study.minutes:.0f} minute{'s' * (round(study.minutes) != 1)}"),
+                strong(counted(round(study.minutes), "minute")),
                 f", and uses {len(study.melodies)} melodies.",
             ),
             text(*saved) if self._saved == study.id else None,

@@ -12,6 +12,7 @@ from .charts import chart
 from .colours import BLUE, GREY, INK, ORANGE, RED, SKY
 from .fits import records
 
+LEVEL = 0.05  # the largest p that a sentence calls a finding
 _MOST_MAPPED = 70
 _BEYOND = {
     "below the 1st percentile": BLUE,

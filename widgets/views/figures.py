@@ -44,8 +44,8 @@ def source_of(melodies: Iterable[Melody]) -> Source:
     names = list(dict.fromkeys(PurePath(origin).name for origin in origins))
     if "variant" in names:
         return simulated("includes variants made by melsim")
-    more = f" and {len(names) - 2:,} more" * (len(names) > 2)
-    return real(f"melodies from {', '.join(names[:2])}{more}")
+    files = " and ".join(names) if len(names) < 3 else f"{len(names):,} files"
+    return real(f"melodies from {files}")
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,7 @@ def figure(title: str, source: Source | Sequence[Source], *views: View | None) -
         f'<button class="melsim-save" data-save="{key}.{kind}">Save {kind.upper()}</button>'
         for kind in (("svg", "png") if content.svg else ())
     )
+    buttons = buttons and f'<span class="melsim-saving">{buttons}</span>'
     html = (
         f'<figure><div class="melsim-title">{escape(title)}</div>{content.html}'
         f"<figcaption>{labels}{buttons}</figcaption></figure>"

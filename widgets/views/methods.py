@@ -9,10 +9,10 @@ from melsim_core.evaluation.order import is_testable
 from melsim_core.evaluation.screening import RULES
 from melsim_core.listening.results import ClassResults
 from melsim_core.rankings import RankingStudy
-from melsim_core.relatives.kinship import FEW, NEIGHBOURS, chance_strength
+from melsim_core.relatives.kinship import FEW, MOST_EXACT, NEIGHBOURS, chance_strength
 
 from .base import View, stack
-from .text import strong, text
+from .text import counted, strong, text
 
 _MARSDEN, _PEARCE = "Marsden (2012)", "Pearce and Müllensiefen (2017)"
 _FRIELER, _TYPKE = "Müllensiefen and Frieler (2004)", "Typke et al. (2005)"
@@ -43,10 +43,6 @@ def methods(*paragraphs: str) -> View:
     return View(f'<div class="melsim-methods">{body.html}</div>')
 
 
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def reading_methods(tunes: ms.Collection, dataset: str | None = None) -> str:
     """What was read, and how; with the credit and licence, if the tunes are a `dataset`."""
     credit = ""
@@ -58,9 +54,9 @@ def reading_methods(tunes: ms.Collection, dataset: str | None = None) -> str:
     span = f"{min(lengths):,} to {max(lengths):,} notes (median {statistics.median(lengths):g})"
     skipped = int((tunes.notices["kind"] == "skipped").sum())
     return (
-        f"The material was {_counted(len(tunes), 'melody', 'melodies')} of "
-        f"{span if len(set(lengths)) > 1 else _counted(lengths[0], 'note')}. "
-        + f"A further {_counted(skipped, 'file or tune', 'files or tunes')} could not be read. "
+        f"The material was {counted(len(tunes), 'melody', 'melodies')} of "
+        f"{span if len(set(lengths)) > 1 else counted(lengths[0], 'note')}. "
+        + f"A further {counted(skipped, 'file or tune', 'files or tunes')} could not be read. "
         * bool(skipped)
         + "Each melody was read as a single line of notes: tied notes were merged, grace notes "
         "and ornaments left out, and of a chord the top note kept." + credit
@@ -72,10 +68,15 @@ def collection_methods(tunes: ms.Collection) -> str:
     if len(tunes) < 2:
         return "With one melody there was nothing to compare."
     too_few = f" Families were not sought, since that takes at least {FEW} tunes."
+    shortlist = (
+        ", sought among the tunes that share most rare figures with it and among its relatives’ "
+        "relatives"
+    ) * (len(tunes) > MOST_EXACT)
     families = (
-        f" To find families, each tune was linked to up to {NEIGHBOURS} nearest neighbours. A "
-        "link’s strength is a robust standard score of how much nearer the two tunes are than "
-        "each usually is to others. Groups were joined by average linkage down to a strength of "
+        f" To find families, each tune was linked to up to {NEIGHBOURS} nearest neighbours"
+        f"{shortlist}. A link’s strength is a robust standard score of how much nearer the two "
+        "tunes are than each usually is to others. Groups were joined by average linkage down to "
+        "a strength of "
         f"{chance_strength(len(tunes)):g}, which the nearest of so many unrelated tunes seldom "
         "reaches. This assumes that most pairs are unrelated, and likeness alone does not show "
         "common descent."
@@ -92,7 +93,7 @@ def retrieval_methods(truth: ms.Families | ms.Groups) -> str:
     if isinstance(truth, ms.Families):
         scoring = (
             f"Known families came from {truth.source}: {truth.families.count():,} tunes in "
-            f"{_counted(truth.families.nunique(), 'family', 'families')}. Each tune with a "
+            f"{counted(truth.families.nunique(), 'family', 'families')}. Each tune with a "
             "relative was used in turn as the query, and left out of its own results. Measures "
             "were scored by mean average precision, and by how often the nearest tune was a "
             "relative."
@@ -150,8 +151,8 @@ def ranking_methods(study: RankingStudy) -> str:
     judges = len({judge for rankings in study for judge in rankings.judges})
     words = (
         f"The data were {study.description}{' (simulated)' * study.is_simulated}, by "
-        f"{_counted(judges, 'judge')} for "
-        f"{_counted(len(study), 'query', 'queries')}. Independence was tested by the Monte Carlo "
+        f"{counted(judges, 'judge')} for "
+        f"{counted(len(study), 'query', 'queries')}. Independence was tested by the Monte Carlo "
         f"method of {_MARSDEN}. Sets of rankings were drawn from his proportion-gamma model, which "
         "treats each candidate alone. A pair of candidates was extreme if its statistic lay "
         "outside the 5th to 95th percentiles of those sets, and the number of extreme pairs was "

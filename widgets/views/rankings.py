@@ -30,6 +30,11 @@ def whose_rankings(study: RankingStudy) -> str:
     return "With simulated judges" if study.is_simulated else "In these rankings"
 
 
+def ranked_title(study: RankingStudy, id: str) -> str:
+    """A query's or candidate's title; or its id, if the study lacks its melody."""
+    return study.melodies[id].title if study.melodies and id in study.melodies else id
+
+
 def ranked_pair(study: RankingStudy, first: str, second: str, *remark: object) -> View:
     """Two candidates to see and hear; or only the remark, if the study has no melodies."""
     if study.melodies is None or not all(id in study.melodies for id in (first, second)):

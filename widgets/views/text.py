@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from html import escape
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,15 @@ def _inline(piece: object) -> str:
 def viewpoint_words(name: str) -> str:
     """A viewpoint's name for a label, such as "IOI contour"."""
     return name.replace("_", " ").replace("ioi", "IOI")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A number and its noun.
+
+    >>> counted(1, "tune"), counted(1200, "query", "queries")
+    ('1 tune', '1,200 queries')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def strong(words: object) -> View:
@@ -92,7 +102,8 @@ def _cell(value: Any, form: str | None) -> str:
         return "yes" if value else "no"
     if form is None:
         form = ".3f" if isinstance(value, float | np.floating) else ""
-    return escape(format(value, form))
+    words = escape(format(value, form))
+    return re.sub("^-", "−", words) if isinstance(value, Real) else words
 
 
 def table(

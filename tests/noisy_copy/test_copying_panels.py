@@ -44,3 +44,11 @@ def test_a_passage_that_comes_twice_is_marked_once():
     twice = ms.Melody(np.tile(half.pitches, 2), range(40))
     found = ms.NoisyCopy().passage(twice.excerpt(5, 14), twice)
     assert found in (range(5, 14), range(25, 34))
+
+
+def test_a_tune_shorter_than_the_fragment_is_not_found():
+    tunes = ms.datasets.load("examples")[:8] + ms.parse("D4 F#4 A4 D5", id="stub")
+    panel = mw.FragmentSearch(tunes)
+    check_panel(panel, tunes=tunes)
+    assert ms.search(ms.parse(panel.values["fragment"])[0], tunes)["id"][0] == "stub"
+    assert "stub" not in set(panel.table["id"])

@@ -136,6 +136,14 @@ def test_spelling_is_kept():
     assert [note[0] for note in read_back(melody)[0]] == [60, 59, 66]
 
 
+def test_aligned_notes_stay_level_when_note_values_differ():
+    x = tune([1] * 32, [60 + k % 7 for k in range(32)])
+    html = mw.alignment(x, x.stretch(0.5), [(k, k) for k in range(32)]).html
+    ends = re.findall(r'd="M([\d.]+) [\d.]+C[^"]* ([\d.]+) [\d.]+" stroke="#', html)
+    assert len(ends) == 32
+    assert max(abs(float(a) - float(b)) for a, b in ends) < 40
+
+
 def test_a_guessed_key_or_metre_is_said_in_the_heading():
     melody = ms.Melody([62, 66, 69, 74], [0, 1, 2, 3])
     assert "key and metre guessed" in mw.notation(melody).html

@@ -36,14 +36,14 @@ class WhatWasRead(Panel):
         notices = self.tunes.notices
         shown = notices.assign(source=[PurePath(path).name for path in notices["source"]])
         is_lost = shown["kind"] == "skipped"
-        lengths = [len(tune) for tune in self.tunes]
+        extremes = sorted({min(map(len, self.tunes)), max(map(len, self.tunes))})
         lost, rest = shown[is_lost].drop(columns=["kind", "id"]), shown[~is_lost]
         views = [
             headline(
                 f"Tunes read: {len(self.tunes):,}. ",
                 strong(f"Skipped: {len(lost):,}.") if len(lost) else "Nothing was skipped.",
             ),
-            text(f"They have {min(lengths):,} to {max(lengths):,} notes."),
+            text(f"Their length in notes: {' to '.join(f'{n:,}' for n in extremes)}."),
             table(lost) if len(lost) else None,
             folded(f"Things dropped, chosen or rounded: {len(rest):,}", table(rest))
             if len(rest)

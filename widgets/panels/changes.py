@@ -57,7 +57,7 @@ class Changes(TwoTunes):
         change = ", ".join(str(words) for words in done if words) or "unchanged"
         caring = ", ".join(map(viewpoint_words, table.index[table["sees_change"]]))
         sources = [self.source(x, y), simulated(f"the copy ({change})")]
-        line: dict[str, Any] = {"width": None, "most": _SHOWN, "crotchet": crotchet_seconds(tune)}
+        line: dict[str, Any] = {"most": _SHOWN, "crotchet": crotchet_seconds(tune)}
         views = [
             headline("Viewpoints that see the change: ", strong(caring or "none"), "."),
             figure("The cost under each viewpoint alone", sources, sensitivity_chart(table)),

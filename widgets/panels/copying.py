@@ -96,7 +96,12 @@ class FragmentSearch(Panel):
         x = typed[0]
         if len(x) > _MOST_TYPED:
             raise ms.MelsimError(f"That is {len(x):,} notes. Type at most {_MOST_TYPED}.")
-        found = ms.search(x, self.tunes, measure=self._measure, k=_LISTED)
+        # A tune shorter than the fragment cannot hold it, but could win by being part of it.
+        short = {tune.id for tune in self.tunes if len(tune) < len(x)}
+        if len(short) == len(self.tunes):
+            raise ms.MelsimError(f"No tune has as many as {len(x)} notes. Type fewer.")
+        found = ms.search(x, self.tunes, measure=self._measure, k=_LISTED + len(short))
+        found = found[~found["id"].isin(short)].head(_LISTED).reset_index(drop=True)
         passages = {id: self._measure.passage(x, self.tunes[id]) for id in found["id"]}
         opened = opened if opened and opened in passages else next(iter(passages))
         rows = found.set_index("id").rename_axis(None)
@@ -122,6 +127,7 @@ class FragmentSearch(Panel):
         ]
         code = (
             f"x = ms.parse({fragment!r})[0]\n"
-            f"ms.search(x, tunes, measure=ms.NoisyCopy(), k={_LISTED})"
+            "long_enough = [tune for tune in tunes if len(tune) >= len(x)]\n"
+            f"ms.search(x, long_enough, measure=ms.NoisyCopy(), k={_LISTED})"
         )
         return Result(views, found, code)

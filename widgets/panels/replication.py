@@ -1,51 +1,38 @@
 """Our figures for Experiment 2, beside the paper's."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import pandas as pd
 
 import melsim_core as ms
 from melsim_core.evaluation.replication import EXPERIMENT_2
 
-from .. import controls
-from ..panel import Panel, Result
+from ..panel import Result
 from ..views.base import View, row
 from ..views.charts import chart
 from ..views.colours import GREY
 from ..views.figures import figure, quoted, real
 from ..views.fits import estimates, records, signed
-from ..views.text import folded, headline, hint, strong, table, text, viewpoint_words
+from ..views.text import folded, headline, strong, table, text, viewpoint_words
+from .downloading import Downloading
 
 
-class Replication(Panel):
+class Replication(Downloading):
     """Tables 3–7 of Pearce and Müllensiefen (2017), recomputed if Experiment 2 is downloaded."""
 
     def __init__(self) -> None:
-        super().__init__(download=controls.button("Download Experiment 2"))
-        self.controls["download"].layout.width = "auto"
-
-    def arrange(self) -> Sequence[Sequence[Any]]:
-        return [] if ms.datasets.is_present(EXPERIMENT_2) else super().arrange()
-
-    def clicked(self, name: str, value: Any) -> None:
-        ms.datasets.download(EXPERIMENT_2)
-        self.controls["download"].layout.display = "none"
-        self.set()
+        super().__init__(EXPERIMENT_2, "Experiment 2")
 
     def draw(self) -> Result:
-        return _beside_ours() if ms.datasets.is_present(EXPERIMENT_2) else _quoted_only()
+        if self.is_present:
+            return _beside_ours()
+        return _quoted_only(self.terms(" Run the lesson again afterwards to use it throughout."))
 
 
-def _quoted_only() -> Result:
-    entry, printed = ms.datasets.catalogue().loc[EXPERIMENT_2], ms.papers.table("pearce", 7)
+def _quoted_only(terms: View) -> Result:
+    printed = ms.papers.table("pearce", 7)
     shown = printed.filter(regex=r"\d$").rename(columns=lambda name: f"Experiment {name[-1]}")
     views = [
         text("Experiment 2 is not on this computer, so these figures are the paper's alone."),
-        hint(
-            f"The button fetches it from GitHub ({entry['kilobytes']} kB; {entry['credit']}). "
-            f"{entry['licence']} Run the lesson again afterwards to use it throughout."
-        ),
+        terms,
         figure(
             "Size of the correlation with listeners", quoted(printed.attrs["source"]), table(shown)
         ),

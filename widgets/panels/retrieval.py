@@ -16,6 +16,7 @@ from .. import controls
 from ..panel import Panel, Result
 from ..views.base import View, row
 from ..views.figures import figure, real, simulated
+from ..views.findings import with_and
 from ..views.fits import estimates
 from ..views.retrieval import ranked_cards
 from ..views.text import headline, hint, message, strong, table, text
@@ -124,8 +125,9 @@ class SearchScores(Panel):
         scores, first = bootstrap.table().assign(n=bootstrap.units), self.truth.metrics[0]
         ranked = scores.sort_values(first, ascending=False, kind="stable")
         finding = f"Lines are 95% intervals, from resampling {bootstrap.units:,} {self.truth.unit}."
-        if len(ranked) > 1 and bootstrap.units > 1:
-            close = ", ".join(ranked.iloc[1:].query("behind_low <= 0").index)
+        best = ranked.index[ranked[first] >= ranked[first].iloc[0] - 1e-12]
+        if len(ranked) > len(best) and bootstrap.units > 1:
+            close = ", ".join(ranked.drop(best).query("behind_low <= 0").index)
             finding += (
                 f" Not clearly behind: {close}." if close else " The rest are clearly behind."
             )
@@ -135,10 +137,11 @@ class SearchScores(Panel):
             f"{len(self.tunes):,} tunes; relatives from {PurePath(self.truth.source).name}"
         )
         lead = f"{_AXES.get(first, first.upper())} {ranked[first].iloc[0]:.2f}"
+        verb = "finds relatives best" if len(best) == 1 else "find relatives equally well"
         views = [
             headline(
-                strong(ranked.index[0]),
-                f" finds relatives best among {len(self.tunes):,} tunes, with {lead}.",
+                strong(with_and(best)),
+                f" {verb} among {len(self.tunes):,} tunes, with {lead}.",
             ),
             text(finding),
             figure("How well each measure finds relatives", source, *grid),

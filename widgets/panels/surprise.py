@@ -138,11 +138,13 @@ class Surprise(TwoTunes):
         if (fraction := found.fraction) is None:
             place = "Here the model cannot tell the tune itself from other tunes"
         elif fraction <= 0:
-            place = "As near as the tune is to itself"
+            place = "That is as near as the tune is to itself"
         elif fraction >= 1:
-            place = f"As far as a typical {kind} tune, or further"
+            place = f"That is as far as a typical {kind} tune, or further"
         else:
-            place = f"{fraction:.0%} of the way from the tune itself to a typical {kind} tune"
+            place = (
+                f"That is {fraction:.0%} of the way from the tune itself to a typical {kind} tune"
+            )
         verdict = headline(strong(f"{model.distance} = {found.distance:.2f}{unit}. "), place, ".")
         scale = figure(
             f"This pair is nearer than {found.beaten} of {len(others)} {kind} tunes",

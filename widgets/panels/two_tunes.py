@@ -1,5 +1,6 @@
 """The base of panels that compare two tunes, which the reader picks, uploads or types."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
@@ -38,10 +39,8 @@ class TwoTunes(Panel):
         if y is None:
             nearest = ms.search(self.tunes[first.value], self.tunes, measure="d3", k=2)["id"]
             y = next((id for id in nearest if id != first.value), first.value)
-        self.upload = ui.FileUpload(
-            description="Choose files", accept=",".join(ms.reading.SUFFIXES), multiple=True
-        )
-        self.upload.observe(lambda change: self.press("upload") if change.new else None, "value")
+        receive, kinds = functools.partial(self.press, "upload"), ",".join(ms.reading.SUFFIXES)
+        self.upload = controls.upload("Choose files", receive, accept=kinds, multiple=True)
         self.typed = ui.Textarea(placeholder=_EXAMPLE, rows=5, layout={"width": "440px"})
         super().__init__(
             x=first,
@@ -67,9 +66,7 @@ class TwoTunes(Panel):
             text = self.typed.value
             self._add(ms.parse(text), f"ms.parse({text!r})")
         elif name == "upload":
-            files = [(file["name"], bytes(file["content"])) for file in self.upload.value]
-            self.upload.value = ()  # so that a corrected file can be chosen again
-            self._add(ms.load(files), f"ms.load({[name for name, _ in files]!r})")
+            self._add(ms.load(value), f"ms.load({[name for name, _ in value]!r})")
         else:
             super().clicked(name, value)
 

@@ -56,7 +56,7 @@ def _toolkit() -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _engraved(mei: str, width: int | None, room: int) -> Engraving:
+def _engraved(mei: str, width: int | None, room: int, stretch: float) -> Engraving:
     options = {
         "breaks": "auto" if width else "none",
         "pageWidth": round((width or 1000) / _SCALE / 10),
@@ -70,7 +70,7 @@ def _engraved(mei: str, width: int | None, room: int) -> Engraving:
         "pageMarginBottom": 10,
         "spacingStaff": 4,
         "spacingSystem": 4 + round(room / _SCALE / 90),
-        "spacingLinear": 0.22,
+        "spacingLinear": 0.22 * stretch,
         "minLastJustification": 0.7,
         "svgFormatRaw": True,
         "svgRemoveXlink": True,
@@ -96,12 +96,17 @@ def _engraved(mei: str, width: int | None, room: int) -> Engraving:
     music = re.sub(r' id="\w+"', "", music)
     music = re.sub(r"<(path|polygon|polyline|rect|ellipse) ", r'<\1 stroke="currentColor" ', music)
     # Glyphs are found by id across the whole page, so each engraving needs ids of its own.
-    own = digest(f"{mei}{width}{room}")
+    own = digest(f"{mei}{width}{room}{stretch}")
     markup = re.sub(r'(["#]E[0-9A-F]{3})-\w+"', rf'\1-{own}"', glyphs + music)
     markup = f'<g transform="scale({_SCALE})">{markup}</g>'
     return Engraving(markup, int(across) * _SCALE, int(down_to) * _SCALE, tuple(places))
 
 
-def engrave(melody: Melody, *, width: int | None = None, room: int = 0) -> Engraving:
-    """A melody on staves `width` pixels wide with `room` extra between them, or on one line."""
-    return _engraved(as_mei(melody), width, room)
+def engrave(
+    melody: Melody, *, width: int | None = None, room: int = 0, stretch: float = 1
+) -> Engraving:
+    """A melody on staves `width` pixels wide with `room` extra between them, or on one line.
+
+    `stretch`, up to 4, spaces the notes more widely.
+    """
+    return _engraved(as_mei(melody), width, room, round(stretch, 3))

@@ -15,7 +15,7 @@ from .notation import incipit
 from .text import table
 
 _COLOURS = [colour for colour in CATEGORIES if colour != GREY]
-_ROW, _BRANCHES, _LABELS, _LONGEST_TITLE = 13, 220, 280, 40
+_ROW, _BRANCHES, _LABELS, _LONGEST_TITLE = 13, 220, 305, 40
 _SIDE, _MARGIN = 440, 22
 
 

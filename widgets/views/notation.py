@@ -228,6 +228,25 @@ def incipit(melody: Melody, notes: int = 14) -> View:
     return View(component("score", html, [playable(part)]), lambda: svg_document(music, *size))
 
 
+def _in_step(x: Melody, y: Melody, links: Sequence[Sequence[Any]]) -> list[Engraving]:
+    """Both melodies on a line, the tighter one spread so that linked notes keep roughly level."""
+    pairs = {(int(i), int(j)) for i, j, *_ in links if i < len(x) and j < len(y)}
+    runs = [(i, j) for i, j in sorted(pairs) if (i - 1, j - 1) in pairs]
+    lines, stretch = [engrave(x), engrave(y)], 1.0
+
+    def span(side: int) -> float:
+        places = lines[side].places
+        return sum(places[pair[side]].x - places[pair[side] - 1].x for pair in runs)
+
+    tight = int(span(1) < span(0))
+    for _ in range(3):  # notes that were crowded do not spread in proportion
+        if not runs or abs((ratio := span(1 - tight) / span(tight)) - 1) < 0.02:
+            break
+        stretch = float(np.clip(stretch * ratio, 1, 4))
+        lines[tight] = engrave((x, y)[tight], stretch=stretch)
+    return lines
+
+
 def alignment(
     x: Melody,
     y: Melody,
@@ -243,7 +262,8 @@ def alignment(
     """
     gap = 44
     (above, _, remark_x), (below, _, remark_y) = (_window(m, 0, MOST_NOTES) for m in (x, y))
-    top, bottom = engrave(above), engrave(below)
+    links = list(links)
+    top, bottom = _in_step(above, below, links)
     drop = top.height + gap
     lines = ""
     for link in links:

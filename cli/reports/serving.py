@@ -69,10 +69,7 @@ def _configuration(stage: Stage, path: Path, arguments: argparse.Namespace) -> C
         "port": arguments.port or _free_port(),
         "open_browser": True,
         "token": secrets.token_hex(6) if arguments.host else "",
-        "tornado_settings": {
-            "allow_remote_access": bool(arguments.host),
-            "ws_ping_timeout": 30_000,
-        },
+        "tornado_settings": {"allow_remote_access": bool(arguments.host)},
         "log_level": logging.ERROR,
     }
     page = {
@@ -100,5 +97,7 @@ def serve(arguments: argparse.Namespace) -> None:
         server = _Classroom(config=_configuration(stage, path, arguments))
         server.templates, server.has_browser = Path(templates), not arguments.no_browser
         server.config_file_paths = []  # another Voilà's settings might open up the folder
+        # Tornado warns of Jupyter's ping timeout, but the one that it advises drops every page.
+        logging.getLogger("tornado.general").setLevel(logging.ERROR)
         server.initialize([])
         server.start()

@@ -65,7 +65,8 @@ def run(arguments: argparse.Namespace) -> int:
         f"--LabApp.default_url=/lab/tree/{lessons()[0].name}",
         f"--LabApp.app_settings_dir={settings}",
         "--KernelManager.transport_encryption=auto",
-        "--log-level=ERROR",  # the address is still printed
+        "--ServerApp.log_level=ERROR",  # the address is still printed
+        "--LabApp.log_level=ERROR",
         "-y",
         *["--no-browser"] * arguments.no_browser,
         *[f"--port={arguments.port}"] * bool(arguments.port),
@@ -73,8 +74,11 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     command = [sys.executable, "-m", "jupyterlab", *options]
     with subprocess.Popen(command, cwd=folder) as server:
-        tunes = ms.datasets.load("examples")
-        ms.Compression()(tunes[0], tunes[1])  # compile while the browser opens
+        tunes = [tune.excerpt(0, 16) for tune in ms.datasets.load("examples")[:3]]
+        for measure in ["d3", *ms.MEASURES]:  # compile while the browser opens, lesson 1's first
+            if server.poll() is None:
+                ms.pairwise(tunes, measure=measure)
+                ms.MEASURES[measure].pairs(tunes, tunes[::-1])
         return server.wait()
 
 

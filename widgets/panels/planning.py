@@ -141,7 +141,7 @@ class PowerCurves(_InWorlds):
         return Result(views, rates, code)
 
 
-class Planner(Panel):
+class Planner(Patient):
     """How many judges an experiment would need to find an effect four times in five."""
 
     def __init__(self, study: RankingStudy | None = None, seed: int = 0) -> None:
@@ -173,9 +173,10 @@ class Planner(Panel):
         if habits.get("hand", 0) >= candidates:
             raise ms.MelsimError("Deal each judge fewer candidates than there are.")
         world = World(Judges(thorough=0, **habits), candidates=candidates, queries=queries)  # type: ignore[arg-type]
-        is_slow = queries * candidates > _QUICK or "marsden" in test
-        for count in range(1, len(_JUDGES)) if is_slow else ():
-            yield self._report(world, test, _JUDGES[:count], 1)
+        if queries * candidates > _QUICK or "marsden" in test:
+            yield from self.waiting("Simulating experiments…")
+            for count in range(1, len(_JUDGES)):
+                yield self._report(world, test, _JUDGES[:count], 1)
         yield from _growing(repeats, functools.partial(self._report, world, test, _JUDGES))
 
     def _report(self, world: World, test: str, judges: tuple[int, ...], repeats: int) -> Result:
@@ -225,7 +226,7 @@ class Planner(Panel):
             f"ms.rankings.plan(world, {test!r}, judges={judges}, repeats={repeats}, "
             f"seed={self.seed})"
         )
-        return Result(views, planned, code)
+        return self.finished(Result(views, planned, code))
 
 
 class ContestStability(Patient):

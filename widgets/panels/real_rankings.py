@@ -6,6 +6,7 @@ import melsim_core as ms
 
 from ..panel import Result
 from ..views.base import row
+from ..views.chances import LEVEL, p_and_error
 from ..views.figures import figure, real, simulated
 from ..views.fits import estimates
 from ..views.rankings import rank_scatter, rankings_source
@@ -38,15 +39,17 @@ class PrefLibRankings(Downloading):
         ]
         found = ms.reanalyse(study, _SETS, self.seed, models="proportion-gamma")
         rows = found.pairs.join(found.significance[["p", "error"]])
-        rows = rows[(rows["level"] == 0.05) & (rows["pairs"] > 0) & (rows["chance"] > 0)]
-        shown = rows[["query", "statistic", "share", "chance", "p", "error"]]
+        rows = rows[(rows["level"] == LEVEL) & (rows["pairs"] > 0) & (rows["chance"] > 0)]
+        shown = rows[["query", "statistic", "share", "chance"]].rename(columns={"query": "data"})
+        shown["p"] = [*map(p_and_error, rows["p"], rows["error"])]
         views = [
             headline(
                 "On three sets of real rankings from PrefLib, Marsden's second-level test finds "
                 "too many extreme pairs in ",
-                strong(f"{(rows['p'] <= 0.05).sum()} of {len(rows)}"),
+                strong(f"{(rows['p'] <= LEVEL).sum()} of {len(rows)}"),
                 " comparisons.",
             ),
+            text("That does not show influence: a poor fit of his model is enough to cause it."),
             row(*scatters),
             figure(
                 "Share of pairs beyond the 5% limits, under proportion-gamma",

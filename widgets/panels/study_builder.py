@@ -92,9 +92,7 @@ class StudyBuilder(Panel):
         self._ready = controls.choice("Start from", {"…": None} | LESSONS)
         self._adding = controls.choice("Add a tune", {"…": None})
         for menu, name in ((self._ready, "ready"), (self._adding, "add")):
-            menu.observe(
-                lambda change, name=name: change.new and self.press(name, change.new), "value"
-            )
+            menu.observe(partial(self._picked, name), "value")
         self._uploads = [
             controls.upload(
                 "Use my own tunes…",
@@ -134,6 +132,10 @@ class StudyBuilder(Panel):
         if not self._built or self._built[0] != (design, values["chosen"]):
             return build_study(self.tunes[list(values["chosen"])], design)
         return self._built[1]
+
+    def _picked(self, name: str, change: Any) -> None:
+        if change.new is not None:
+            self.press(name, change.new)
 
     def _offer(self, new: Sequence[ms.Melody]) -> list[str]:
         """Add tunes to the menu, and give their ids."""

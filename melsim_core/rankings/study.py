@@ -44,6 +44,11 @@ class RankingStudy:
     def is_simulated(self) -> bool:
         return any(rankings.simulated for rankings in self.rankings)
 
+    @property
+    def judge_count(self) -> int:
+        """How many different judges took any query."""
+        return len({judge for rankings in self.rankings for judge in rankings.judges})
+
     @functools.cached_property
     def distances(self) -> list[pd.DataFrame]:
         """For each query, the distances between its candidates by ``measure``."""
@@ -80,9 +85,8 @@ class RankingStudy:
         return len(self.rankings)
 
     def __repr__(self) -> str:
-        judges = len(set(chain(*(rankings.judges for rankings in self))))
         queries = "1 query" if len(self) == 1 else f"{len(self)} queries"
-        return f"<{self.description}: {queries}, {judges:,} judges>"
+        return f"<{self.description}: {queries}, {self.judge_count:,} judges>"
 
 
 @functools.cache

@@ -17,7 +17,7 @@ from ..views.chances import LEVEL, p_and_error
 from ..views.figures import figure, simulated, source_of
 from ..views.findings import p_words
 from ..views.rankings import list_lengths, rank_scatter, ranked_pair, ranked_title, rankings_source
-from ..views.text import folded, headline, hint, strong, table, text
+from ..views.text import counted, folded, headline, hint, strong, table, text
 
 _LISTED = 12
 _MODEL = "proportion-gamma"
@@ -90,12 +90,11 @@ class RankingOverview(Panel):
             }
         )
         lengths = pd.concat(pd.Series(rankings.lengths) for rankings in study)
-        judges = len({judge for rankings in study for judge in rankings.judges})
         span = " to ".join(map(str, dict.fromkeys([lengths.min(), lengths.max()])))
         rankings, top, name = study[query], tops[query], queries["query"][query]
         views = [
             headline(
-                strong(f"{judges:,} judges"),
+                strong(counted(study.judge_count, "judge")),
                 f" ranked {span} candidates each",
                 f", for {len(study):,} queries."
                 if len(study) > 1

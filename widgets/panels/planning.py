@@ -235,7 +235,7 @@ class ContestStability(Patient):
     def __init__(self, study: RankingStudy, seed: int = 0) -> None:
         self.study, self.seed = study, seed
         self._contest = functools.lru_cache(8)(self._make)
-        count = len({judge for rankings in study for judge in rankings.judges})
+        count = study.judge_count
         super().__init__(
             measures=controls.Several("Measures", list(ms.MEASURES), _RIVALS),
             metric=controls.choice("Score", {name.upper(): name for name in ms.Groups.metrics}),

@@ -148,10 +148,9 @@ def rating_methods(study: RatingStudy) -> str:
 
 def ranking_methods(study: RankingStudy) -> str:
     """How rankings are tested for effects between candidates."""
-    judges = len({judge for rankings in study for judge in rankings.judges})
     words = (
         f"The data were {study.description}{' (simulated)' * study.is_simulated}, by "
-        f"{counted(judges, 'judge')} for "
+        f"{counted(study.judge_count, 'judge')} for "
         f"{counted(len(study), 'query', 'queries')}. Independence was tested by the Monte Carlo "
         f"method of {_MARSDEN}. Sets of rankings were drawn from his proportion-gamma model, which "
         "treats each candidate alone. A pair of candidates was extreme if its statistic lay "

@@ -74,7 +74,7 @@ class AxiomAudit(Panel):
         audit = pd.concat(rows)
         name = str(measure if measure in audit.index else audit["triangle"].idxmax())
         views = [*self._findings(audit), self._table(audit, source, name)]
-        views.append(hint("Click a row to see that measure’s worst triangles."))
+        views.append(hint("Scroll the table for more, and click a row to see its worst triangles."))
         which = "ms.evaluation.with_medleys(tunes)" if medleys else "tunes"
         code = (
             f"tested = {which}\ntriangles = ms.evaluation.worst_triangles(tested, {name!r})\n"

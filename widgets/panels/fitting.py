@@ -21,7 +21,7 @@ from ..views.base import View, row
 from ..views.figures import figure
 from ..views.fits import estimates, rating_scatter, signed, study_source, system_map
 from ..views.pairs import pair
-from ..views.text import folded, headline, hint, strong, table, text, viewpoint_words
+from ..views.text import counted, folded, headline, hint, strong, table, text, viewpoint_words
 from .patient import Patient
 
 _MOST_VIEWPOINTS = 9
@@ -132,7 +132,7 @@ class SystemMap(RatedPairs):
 
 
 def _best(best: pd.DataFrame) -> View:
-    shown = best.drop(index="any").rename_axis("Distance")
+    shown = best.rename(index={"any": "any of them"}).rename_axis("Distance")
     columns = {
         "Viewpoints": shown["system"].map(viewpoint_words),
         "r": shown["in_sample"].map(signed, places=3),
@@ -148,7 +148,7 @@ def _findings(fits: SystemFits, names: Sequence[str]) -> str:
     each = ", ".join(f"{viewpoint_words(str(name))} {signed(r)}" for name, r in alone.items())
     return (
         f"Alone, and with its best distance, each viewpoint gives: {each}. "
-        f"{close:,} other {'cell is' if close == 1 else 'cells are'} within .02 of the best. "
+        f"The best cell has {counted(close, 'other')} within .02 of it. "
         f"With a tenth of the pairs left out, the same cell won {best['picked']:.0%} of the time."
     )
 

@@ -1,5 +1,6 @@
 """Findings as they are written in a sentence."""
 
+import math
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -26,7 +27,13 @@ def with_range(value: float, low: float, high: float, places: int = 2) -> str:
 
 
 def p_number(p: float) -> str:
-    """A p value as psychologists print it in a table."""
+    """A p value as psychologists print it in a table.
+
+    >>> p_number(0.0312), p_number(math.nan)
+    ('.031', '–')
+    """
+    if math.isnan(p):
+        return "–"
     return "< .001" if p < 0.001 else minus(p, 3).replace("0.", ".")
 
 

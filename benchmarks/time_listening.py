@@ -1,8 +1,6 @@
 """The listening lab: building and saving a study, merging responses, and the panels."""
 
 import itertools
-import subprocess
-import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -12,7 +10,7 @@ from pathlib import Path
 import melsim_core as ms
 import melsim_widgets as mw
 
-from .timing import Row, seconds
+from .timing import Row, command, seconds
 
 _LARGE = ms.listening.Design(notes=32, variants=8, pairs=100, queries=10, triads=60)
 _ANALYSES = ["Agreement", "Order", "Familiarity", "Paradigms", "ThirdMelody", "Models"]
@@ -43,11 +41,8 @@ def _analysis(folder: Path, size: str) -> Iterator[Row]:
         return [getattr(mw, f"Class{name}")(results).result for name in _ANALYSES]
 
     yield Row("Merge, and draw every analysis", "panel", size, seconds(analyse, repeats=1), "s")
-    command = [sys.executable, "-m", "melsim_cli", "report", "--responses", str(folder), "-o"]
     with tempfile.TemporaryDirectory() as other:
-        report = partial(
-            subprocess.run, [*command, f"{other}/r.html"], check=True, capture_output=True
-        )
+        report = command("report", "--responses", folder, folder=other)
         yield Row(
             "Report on a class", "command", size, seconds(report, repeats=1), "s", "under 20 s"
         )

@@ -1,8 +1,6 @@
 """Reading and saving melodies."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -12,12 +10,7 @@ from unittest import mock
 import melsim_core as ms
 from melsim_core import corpus
 
-from .timing import Row, seconds
-
-
-def _notes_command(source: Path) -> None:
-    command = [sys.executable, "-m", "melsim_cli", "notes", source]
-    subprocess.run(command, capture_output=True, check=True)
+from .timing import Row, command, seconds
 
 
 def rows() -> Iterator[Row]:
@@ -34,7 +27,7 @@ def rows() -> Iterator[Row]:
             taken = seconds(partial(ms.load, path), repeats=3)
             yield Row(f"Load {job}", "function", size, taken, "s", "under 2 s" * (path == midi))
         for path, amount in ((next(midi.iterdir()), "1 tune"), (midi, size)):
-            taken = seconds(partial(_notes_command, path), repeats=3)
+            taken = seconds(command("notes", path), repeats=3)
             yield Row("Show the notes of MIDI files", "command", amount, taken, "s")
 
         taken = seconds(partial(ms.datasets.load, "examples"))

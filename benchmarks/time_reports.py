@@ -1,7 +1,5 @@
 """Reports: the whole command, from start to written page, and the page's size."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,17 +8,13 @@ import melsim_core as ms
 import melsim_widgets as mw
 from melsim_cli.lab import lessons
 
-from .timing import SHARED, Row, seconds
+from .timing import SHARED, Row, command, seconds
 
 _LARGE = "ryan"
 
 
 def _report(job: str, size: str, folder: str, *arguments: object) -> Iterator[Row]:
-    command = [sys.executable, "-m", "melsim_cli", "report", *map(str, arguments)]
-
-    def work() -> None:
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
+    work = command("report", *arguments, folder=folder)
     target = "" if _LARGE in arguments else "under 20 s"
     yield Row(job, "command", size, seconds(work, repeats=1), "s", target)
     megabytes = Path(folder, "report.html").stat().st_size / 1e6

@@ -2,8 +2,11 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +36,12 @@ def seconds(work: Callable[[], object], *, cpu: bool = False, repeats: int = 5) 
         work()
         times.append(clock() - start)
     return float(np.median(times))
+
+
+def command(*arguments: object, folder: str | None = None) -> Callable[[], object]:
+    """Something to time: the `melsim` command, in a fresh Python."""
+    words = [sys.executable, "-m", "melsim_cli", *map(str, arguments)]
+    return partial(subprocess.run, words, cwd=folder, check=True, capture_output=True)
 
 
 def timing_melodies(copies: int = 1) -> ms.Collection:

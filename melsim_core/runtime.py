@@ -18,33 +18,39 @@ from tqdm import tqdm
 
 T = TypeVar("T")
 
+_COMPILING = "melsim is compiling fast code for this computer. This takes some seconds, once."
 _FINGERPRINTS: dict[str, str] = {}
 
 
+def _in_notebook() -> bool:
+    return type(sys.stdout).__module__.startswith("ipykernel")
+
+
+@functools.cache
+def _hash_of(folder: Path) -> str:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))).hexdigest()
+
+
 def _fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of the function's module and of the modules whose compiled functions it imports."""
+    """Hashes of the function's folder, and of those whose compiled functions its module imports."""
     module = function.__module__
     if module not in _FINGERPRINTS:
-        imported = {
-            value.py_func.__module__
-            for value in function.__globals__.values()
-            if numba.extending.is_jitted(value)
-        }
-        others = "".join(_FINGERPRINTS.get(name, "") for name in sorted(imported))
-        source = Path(inspect.getfile(function)).read_bytes()
-        _FINGERPRINTS[module] = hashlib.sha256(source + others.encode()).hexdigest()
+        imported = filter(numba.extending.is_jitted, function.__globals__.values())
+        others = sorted({_FINGERPRINTS.get(other.py_func.__module__, "") for other in imported})
+        hashes = _hash_of(Path(inspect.getfile(function)).parent) + "".join(others)
+        _FINGERPRINTS[module] = hashlib.sha256(hashes.encode()).hexdigest()
     return _FINGERPRINTS[module]
 
 
 @functools.cache
-def _announce_compiling() -> None:
-    logging.getLogger("melsim").warning(
-        "melsim is compiling its fast code for this computer. This takes up to half a minute, once."
-    )
+def _log_compiling() -> None:
+    logging.getLogger("melsim").warning(_COMPILING)
 
 
 class _Cache(FunctionCache):
     """numba's disk cache, made to notice changes in other modules and to survive damage."""
+
+    unfinished = 0  # how many functions are being compiled, one within another
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -60,8 +66,19 @@ class _Cache(FunctionCache):
             self.flush()
             loaded = None
         if loaded is None:
-            _announce_compiling()
+            _Cache.unfinished += 1
+            if _in_notebook():
+                print(f"\r{_COMPILING}", end="", flush=True)
+            else:
+                _log_compiling()
         return loaded
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        _Cache.unfinished -= 1
+        if _in_notebook() and not _Cache.unfinished:
+            print("\r" + " " * len(_COMPILING), end="\r", flush=True)
+        with contextlib.suppress(OSError):  # a full disk only means compiling again
+            super().save_overload(sig, data)
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -105,8 +122,7 @@ def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> li
 def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Iterate, with a progress bar in a terminal or notebook once two seconds have passed."""
     # Notebooks colour standard error red. Elsewhere, `disable=None` spares pipes and logs the bar.
-    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
-    file, disable = (sys.stdout, False) if in_notebook else (sys.stderr, None)
+    file, disable = (sys.stdout, False) if _in_notebook() else (sys.stderr, None)
     # Nested bars share one line, since a notebook cannot move its cursor up.
     shown = {"delay": 2, "mininterval": 0.5, "leave": False, "position": 0}
     return tqdm(items, what, total, file=file, disable=disable, **shown)

@@ -47,7 +47,7 @@ class System:
         self.rests_on = np.array(  # [attribute, viewpoint]
             [[any(part.attribute == a for part in link) for link in self.links] for a in ATTRIBUTES]
         )
-        self.targets = np.flatnonzero(self.rests_on.any(axis=1))
+        self.targets: list[int] = np.flatnonzero(self.rests_on.any(axis=1)).tolist()
         self.skipped = np.array([max(part.starts_at for part in link) for link in self.links])
 
     def notes(self, melodies: Sequence[Melody]) -> Notes:

@@ -68,7 +68,7 @@ class RatingStudy:
         if not self.is_simulated:
             notify(
                 f"{(~passed).sum()} of {len(passed)} raters failed screening on identical or "
-                "repeated pairs, and were left out. To keep them, give rule='none'."
+                "repeated pairs, and were left out. The screening rule 'none' keeps them."
             )
         return self.everyone.of_raters(passed.index[passed])
 

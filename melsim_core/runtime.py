@@ -108,15 +108,29 @@ def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> li
     """Call `work` on consecutive slices of ``range(count)`` in threads; return its results.
 
     `grain` is the fewest items worth a thread. The slices depend on the number of threads, so
-    `work` must treat each item alone. It must not itself call `in_threads`.
+    `work` must treat each item alone.
     """
     threads = thread_count()
     pieces = min(count // grain, 8 * threads)
     if pieces < 2 or threads == 1:
         return [work(slice(0, count))]
     pieces = pieces // threads * threads or pieces
-    slices = [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]
-    return list(_pool(threads, os.getpid()).map(work, slices))
+    waiting, results = list(range(pieces)), {}
+    turns = iter(waiting)
+
+    def take_turns() -> None:
+        try:
+            for k in turns:
+                results[k] = work(slice(count * k // pieces, count * (k + 1) // pieces))
+        finally:
+            waiting.clear()  # after an error or an interrupt, the other threads stop too
+
+    others = [_pool(threads, os.getpid()).submit(take_turns) for _ in range(threads - 1)]
+    take_turns()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    return [results[k] for k in range(pieces)]
 
 
 def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from melsim_core.runtime import compiled, in_threads
 
 HEAD = "from melsim_core.runtime import compiled\n"
@@ -48,3 +50,10 @@ def test_code_compiles_with_nowhere_to_cache_it(monkeypatch):
         return x * x
 
     assert square(3) == 9
+
+
+@pytest.mark.parametrize("failing", [0, 500, 999])
+def test_an_error_in_any_thread_reaches_the_caller(failing, monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
+    with pytest.raises(ZeroDivisionError):
+        in_threads(lambda part: [1 / (k - failing) for k in range(part.start, part.stop)], 1000)

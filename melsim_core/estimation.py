@@ -60,7 +60,7 @@ def estimate_metre(melody: Melody) -> Metre:
         lags = [bars * _METRES[metre][0] for bars in (2, 4, 8)]
         returns = sum(np.sum(pitches[lag:] == pitches[:-lag]) for lag in lags)
         chances = sum(np.sum(pitches[lag:] >= 0) for lag in lags)
-        score = explained.sum() / max(accents @ accents, 1e-9) + returns / (chances + 8)
+        score = explained.sum() / max(float(accents @ accents), 1e-9) + returns / (chances + 8)
         return round(float(score), 9)
 
     return max(_METRES, key=fit)

@@ -102,7 +102,7 @@ class System:
             rows[v, a] = cells + row * len(values[a]) * (table != table[0]).any()
             symbols.append(numbers.astype(np.uint32))
             cells += len(numbers)
-        check(counts.prod(axis=1).max())
+        check(int(counts.prod(axis=1).max()))
         seen: dict[bytes, int] = {}
         twins = [seen.setdefault(m.fingerprint, len(seen)) for m in notes.melodies if corpus]
         arrays = starts, positions, rows, np.concatenate(symbols), counts, one_to_one

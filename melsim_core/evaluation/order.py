@@ -214,7 +214,7 @@ def _typical_size(cells: Floats) -> tuple[float, float, float]:
     inner = errors.T @ errors if count < len(errors) else errors @ errors.T
     shared = (inner**2).sum() - ((errors**2).sum(axis=1) ** 2).sum()
     along = ((errors @ found) ** 2).sum() / (found @ found + 1e-12)
-    at_zero = 2 * max(shared, variances @ variances) / count**2
+    at_zero = 2 * max(float(shared), float(variances @ variances)) / count**2
     growth = 4 * max(along, variances.mean()) / count
     middle = size + _Z**2 * growth / 2
     margin = np.sqrt(max(middle**2 - size**2 + _Z**2 * at_zero, 0))
@@ -227,7 +227,7 @@ def _by_pair(cells: Floats) -> dict[str, Floats]:
     (a, b), errors, fewer = _differences(cells)
     margin = stdtrit(fewer - 1, 0.975) * np.linalg.norm(errors, axis=0)
     found = {"a_first": a, "b_first": b, "difference": a - b}
-    raters = np.isfinite(cells).any(axis=0).sum(axis=0)
+    raters: np.ndarray = np.isfinite(cells).any(axis=0).sum(axis=0)
     return found | {"low": a - b - margin, "high": a - b + margin, "raters": raters}
 
 

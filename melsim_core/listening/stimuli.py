@@ -71,7 +71,7 @@ class Family:
         shift = rng.integers(1, 6) * rng.choice([-1, 1])
         return {
             "rhythm": rhythm,
-            rng.choice(["interval", "contour"]): count - rhythm,
+            str(rng.choice(["interval", "contour"])): count - rhythm,
             "modulation": int(_GRADES[k] > 0.35 and rng.random() < 0.3),
             "transposition": int(shift) * self.design.transpose,
         }

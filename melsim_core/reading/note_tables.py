@@ -144,7 +144,7 @@ class _NoteTable:
                 is_id = not numbers_notes or "exact" in self.columns
             else:
                 is_new = bool((changes & restarts & ~explained).any())
-                is_id = is_new and restarts[changes].mean() > 0.8
+                is_id = is_new and bool(restarts[changes].mean() > 0.8)
                 heading = plain(self.table.header[column])
                 if is_id and _BARS.fullmatch(heading):
                     raise self.table.error(

@@ -22,7 +22,7 @@ _PERIODS = (2, 3, 4, 6, 8, 12)  # in pulses
 def _times(ioi_ticks: Ints) -> Ints:
     """Onsets as whole numbers that are the same at every tempo."""
     times = np.zeros(len(ioi_ticks), np.int64)
-    pulse, above = 1, ioi_ticks.max()
+    pulse, above = 1, int(ioi_ticks.max())
     while pulse < above:  # the median, by bisection: numba takes seconds to compile a sort
         middle, within = (pulse + above) // 2, 0
         for ticks in ioi_ticks:

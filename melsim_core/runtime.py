@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 T = TypeVar("T")
 
-_COMPILING = "melsim is compiling fast code for this computer. This takes some seconds, once."
+COMPILING = "melsim is compiling fast code for this computer. This takes some seconds, once."
 _FINGERPRINTS: dict[str, str] = {}
 
 
@@ -43,8 +43,8 @@ def _fingerprint(function: Callable[..., Any]) -> str:
 
 
 @functools.cache
-def _log_compiling() -> None:
-    logging.getLogger("melsim").warning(_COMPILING)
+def log_compiling() -> None:
+    logging.getLogger("melsim").warning(COMPILING)
 
 
 class _Cache(FunctionCache):
@@ -68,15 +68,15 @@ class _Cache(FunctionCache):
         if loaded is None:
             _Cache.unfinished += 1
             if _in_notebook():
-                print(f"\r{_COMPILING}", end="", flush=True)
+                print(f"\r{COMPILING}", end="", flush=True)
             else:
-                _log_compiling()
+                log_compiling()
         return loaded
 
     def save_overload(self, sig: Any, data: Any) -> None:
         _Cache.unfinished -= 1
         if _in_notebook() and not _Cache.unfinished:
-            print("\r" + " " * len(_COMPILING), end="\r", flush=True)
+            print("\r" + " " * len(COMPILING), end="\r", flush=True)
         with contextlib.suppress(OSError):  # a full disk only means compiling again
             super().save_overload(sig, data)
 

@@ -17,6 +17,7 @@ from traitlets import default
 from traitlets.config import Config
 
 from melsim_core.errors import MelsimError
+from melsim_core.runtime import COMPILING, log_compiling
 from melsim_widgets.page import STATIC
 
 from .jobs import Job, Stage
@@ -54,6 +55,8 @@ class _Client(NotebookClient):
             if "Exception in thread" in content["text"]:
                 self.problems.append("One of its threads failed, as shown above.")
             return None
+        elif kind == "stream" and COMPILING in content["text"]:
+            log_compiling()  # the notebook rubs this line out, so it is said here instead
         elif isinstance(data := content.get("data"), dict):
             html = data.get("text/html") or data.get("state", {}).get("html")
             self.shown += map(unescape, _SHOWN_ERROR.findall(str(html)))

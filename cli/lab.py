@@ -12,6 +12,7 @@ from typing import Any
 import melsim_notebooks
 
 import melsim_core as ms
+from melsim_core.storage import write_whole
 
 DEFAULT_FOLDER = "melsim-lessons"
 _ORIGINALS = ".melsim-originals"  # holds the hash of each lesson as it was copied, and _SETTINGS
@@ -36,9 +37,7 @@ def copy_lessons(folder: Path) -> list[str]:
         copy, record = folder / lesson.name, folder / _ORIGINALS / lesson.stem
         original = record.read_bytes() if record.exists() else b""
         if not copy.exists() or _hash(copy) == original != _hash(lesson):
-            partial = record.with_suffix(".part")
-            partial.write_bytes(lesson.read_bytes())
-            partial.replace(copy)
+            write_whole(copy, lesson.read_bytes())
             record.write_bytes(_hash(lesson))
         elif _hash(lesson) not in (original, _hash(copy)):
             behind.append(lesson.name)

@@ -2,9 +2,9 @@
 
 import contextlib
 import hashlib
+import io
 import json
 import os
-import tempfile
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from .collection import Collection
 from .errors import MelsimError, Notice, one_of
 from .keys import Key
 from .melody import Melody
+from .storage import cache_folder, write_whole
 
 BUILT_IN = {
     "examples": "Short dance tunes, airs and chorales, many in groups of variants",
@@ -135,19 +136,16 @@ def _cached(name: str, part: int | str | None, repeats: str) -> Collection:
     sizes = [(path.name, path.stat().st_size) for path in corpus.paths(name)]
     key = hashlib.sha256(b"".join(map(Path.read_bytes, code)) + repr(sizes).encode()).hexdigest()
     options = hashlib.sha256(repr((part, repeats)).encode()).hexdigest()[:8]
-    cache = Path(os.environ.get("MELSIM_CACHE") or platformdirs.user_cache_dir("melsim"))
-    path = cache / f"{name}-{options}.npz"
+    path = cache_folder() / f"{name}-{options}.npz"
     with contextlib.suppress(Exception), path.open("rb") as file:  # damage can raise anything
         saved = np.load(file, allow_pickle=False)
         if saved["key"] == key:
             return _unpacked(saved)
     tunes = corpus.read_collection(name, part, repeats)
+    packed = io.BytesIO()
+    np.savez(packed, key=key, **_packed(tunes))
     with contextlib.suppress(OSError):
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            draft = Path(scratch, "draft.npz")
-            np.savez(draft, key=key, **_packed(tunes))
-            draft.replace(path)
+        write_whole(path, packed.getvalue())
     return tunes
 
 

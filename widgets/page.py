@@ -1,19 +1,19 @@
 """Where views appear: a live widget in JupyterLab and Voilà, or plain HTML in a report."""
 
+import contextlib
 import functools
 import os
-import tempfile
 from html import escape
 from importlib import metadata, resources
-from pathlib import Path
 from typing import Any
 
 import anywidget
 import ipywidgets
-import platformdirs
 import traitlets
 from IPython.core.getipython import get_ipython
 from IPython.display import display
+
+from melsim_core.storage import cache_folder, write_whole
 
 from .views.base import View, component
 from .views.charts import VEGA_LITE, _values_of
@@ -48,19 +48,14 @@ def has_charts(html: str) -> bool:
 def _chart_library() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script. It is slow to build, so it is kept on disk."""
     name = f"vega-lite-{VEGA_LITE}-{metadata.version('vl-convert-python')}.js"
-    path = Path(os.environ.get("MELSIM_CACHE") or platformdirs.user_cache_dir("melsim"), name)
+    path = cache_folder() / name
     if path.is_file():
         return path.read_text("utf-8")
     import vl_convert
 
     library = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            Path(folder, name).write_text(library, "utf-8")
-            Path(folder, name).replace(path)
-    except OSError:
-        pass  # without a cache, it is built again next time
+    with contextlib.suppress(OSError):  # without a cache, it is built again next time
+        write_whole(path, library.encode())
     return library
 
 

@@ -1,12 +1,11 @@
 """`melsim report`: run a job, and write its page."""
 
 import argparse
-import os
 import sys
-import tempfile
 from pathlib import Path
 
 from melsim_core.errors import MelsimError
+from melsim_core.storage import write_whole
 
 from .inputs import HTML, is_report, zipped
 from .jobs import Job, names_notebook, plan
@@ -24,16 +23,6 @@ def _check(output: Path, job: Job, is_chosen: bool) -> None:
         if is_input or not is_chosen:
             what = "is one of the inputs" if is_input else "exists, and is not a melsim report"
             raise MelsimError(f"{output} {what}. Choose another name with -o.")
-
-
-def _write(output: Path, content: bytes) -> None:
-    """Replace the file in one step, so that it is never half written."""
-    with tempfile.TemporaryDirectory(prefix=".melsim-", dir=output.parent) as folder:
-        partial = Path(folder, output.name)
-        partial.write_bytes(content)
-        if output.exists():
-            partial.chmod(output.stat().st_mode)
-        os.replace(partial, output)
 
 
 def export(arguments: argparse.Namespace) -> None:
@@ -56,7 +45,7 @@ def export(arguments: argparse.Namespace) -> None:
 
         page = Page(job, stage, widgets)
         html = page.html(arguments.title, embedded, archive).encode(errors="replace")
-    _write(output, html)
+    write_whole(output, html)
     for finding in page.findings:
         print(f"{finding.section}: {finding.words}", file=sys.stderr)
     if job.is_anonymous and any(each.is_personal for each in job.inputs):

@@ -14,6 +14,7 @@ from ..errors import MelsimError, listing, notify, one_of
 from ..estimation import estimate_metre
 from ..keys import Key, fifths_of
 from ..melody import TICKS, Melody, bar_length, to_ticks
+from ..storage import write_whole
 from . import midi
 from .loading import load
 from .note_tables import to_table
@@ -66,10 +67,7 @@ def save(
     contents = {target: to_bytes(chosen, format) for target, chosen in targets.items()}
     try:
         for target, data in contents.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft = target.with_name(f".{target.name}.{os.getpid()}")
-            draft.write_bytes(data)
-            draft.replace(target)
+            write_whole(target, data)
     except OSError as error:
         raise MelsimError(
             f"{target} could not be written ({error.strerror}). Close it if it is open in another "

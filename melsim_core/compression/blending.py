@@ -36,8 +36,10 @@ class Settings(NamedTuple):
     update_exclusion: bool
 
 
-def settings(escape: str, order: int | None, exclusion: bool, update_exclusion: bool) -> Settings:
-    """The user's choices, checked, as compiled code takes them."""
+def settings(
+    order: int | None, escape: str = "C", exclusion: bool = True, update_exclusion: bool = False
+) -> Settings:
+    """Choices, checked, as compiled code takes them. The defaults are the long-term model's."""
     if {exclusion, update_exclusion} - {True, False}:
         raise MelsimError("exclusion and update_exclusion must each be True or False.")
     bound = -1 if order is None else min(whole_number("The order bound", order), _NO_LIMIT)

@@ -76,7 +76,7 @@ class Compression(Measure):
     ) -> None:
         system = System(viewpoints)
         pooled, known = (melodies_in([] if some is None else some) for some in (alphabet, prior))
-        chosen = settings(escape, order, exclusion, update_exclusion)
+        chosen = settings(order, escape, exclusion, update_exclusion)
         self._model = Model(system, chosen, pool_of(pooled + known), system.notes(known), False)
         self.viewpoints = system.labels
         options = {"escape": escape, "exclusion": exclusion, "update_exclusion": update_exclusion}

@@ -50,9 +50,8 @@ def expectation(
     known, notes = melodies_in([] if train is None else train), system.notes(melodies_in([x]))
     if model == "ltm" and all(other.fingerprint == x.fingerprint for other in known):
         raise MelsimError("The long-term model needs other melodies to learn from: give train=.")
-    chosen = settings("C", order, exclusion=True, update_exclusion=False)
     corpus = system.notes([] if model == "stm" else known)
-    long_term = Model(system, chosen, pool_of(known), corpus, learns=model.endswith("+"))
+    long_term = Model(system, settings(order), pool_of(known), corpus, learns=model.endswith("+"))
     memories = [long_term] * (model != "stm") + [long_term.short_term()] * (model[:3] != "ltm")
     predictions = [memory.predict(notes, (0, NOBODY, NOBODY)) for memory in memories]
 

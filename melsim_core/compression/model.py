@@ -54,7 +54,7 @@ class Model(NamedTuple):
 
     def short_term(self) -> "Model":
         """The model that starts empty for each melody, with the same order bound and alphabets."""
-        fixed = settings("X", None, exclusion=True, update_exclusion=True)
+        fixed = settings(None, "X", update_exclusion=True)
         chosen = fixed._replace(order=self.settings.order)
         return Model(self.system, chosen, self.pool, self.system.notes([]), learns=True)
 

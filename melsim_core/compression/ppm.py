@@ -43,7 +43,7 @@ class PPM:
         exclusion: bool = True,
         update_exclusion: bool = False,
     ) -> None:
-        self._settings = settings(escape, order, exclusion, update_exclusion)
+        self._settings = settings(order, escape, exclusion, update_exclusion)
 
     def predict(
         self,

@@ -61,7 +61,7 @@ def sweep(
     """
     system, kinds = System(viewpoints), [one_of("distance", kind, DISTANCES) for kind in kinds]
     (names, subsets), (melodies, i, j) = _subsets(system), distinct_pairs(xs, ys)
-    bounds = {str(order).lower(): settings("C", order, True, False) for order in orders}
+    bounds = {str(order).lower(): settings(order) for order in orders}
     if not (melodies and kinds and bounds):
         raise MelsimError("Give at least one pair of melodies, one distance and one order bound.")
     notes, pool = system.notes(melodies), pool_of(melodies_in([] if alphabet is None else alphabet))
@@ -91,7 +91,7 @@ def rank_systems(
         raise MelsimError("Choosing viewpoints needs at least two different melodies.")
     (names, subsets), notes, pool = _subsets(system), system.notes(known), pool_of(known)
     jobs = np.array([(x, NOBODY, NOBODY) for x in range(len(known))])
-    model = Model(system, settings("C", order, True, False), pool, notes, learns=False)
+    model = Model(system, settings(order), pool, notes, learns=False)
     bits, count = model.bits(notes, jobs, subsets).sum(axis=0), notes.columns.shape[1]
     guessing = np.log2([len(pool[0]), max(len(pool[1]) - 1, 1)]) * [count, count - len(known)]
     bits += ~(subsets @ system.rests_on.T) @ guessing

@@ -7,6 +7,7 @@ using it, and a package by running the examples in its docstrings. So new code n
 import contextlib
 import doctest
 import functools
+import gc
 import hashlib
 import importlib
 import os
@@ -26,18 +27,21 @@ from melsim_core._support.kernels import machine_code_folder
 from melsim_core._support.runtime import thread_count
 
 _CORE = Path(ms.__file__).parent
-_SLOWEST = ("d3", "noisy_copy")  # to compile, so they start first
+_SLOWEST = ("d3", "noisy_copy", "ncd_cosiatec", "sung", "schenker", "tree")  # so they start first
+_LAST = "heard"  # it uses the code of others, and would wait for them
 _MOST_WORKERS = 4  # more would only wait for the slowest task
-_NOTES = 16  # of each melody that a measure is tried on
+_NOT_COMPILED = ("emd", "ptd")  # and their library is slow to import
 
 
-def measure_tasks() -> list[str]:
-    """The tasks that let every ready measure compare pairs of melodies."""
+def rating_tasks() -> list[str]:
+    """The tasks that let every ready measure compare pairs of melodies, and be scored."""
     # Measures of one class share their code, so a second would only wait for the first.
     first_of_class: dict[type, str] = {}
     for name in [*_SLOWEST, *ms.MEASURES]:
         first_of_class.setdefault(type(ms.MEASURES[name]), name)
-    return list(dict.fromkeys([*first_of_class.values(), *ms.MEASURES]))
+    names = dict.fromkeys([*first_of_class.values(), *ms.MEASURES])
+    wanted = [name for name in names if name not in (*_NOT_COMPILED, _LAST)]
+    return [*wanted, f"{ms.__name__}.metrics", _LAST]
 
 
 def all_tasks() -> list[str]:
@@ -47,7 +51,7 @@ def all_tasks() -> list[str]:
         if b"compiled(" in file.read_bytes():
             packages.add(file.relative_to(_CORE).parts[0].removesuffix(".py"))
     public = [f"{ms.__name__}.{name}" for name in sorted(packages) if not name.startswith("_")]
-    return [*measure_tasks(), *public]
+    return list(dict.fromkeys([*rating_tasks(), *public]))
 
 
 @contextlib.contextmanager
@@ -72,7 +76,7 @@ def _start_worker(tasks: Sequence[str], folder: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-m", "melsim_cli.warming", *tasks],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": paths},
+        env=os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -110,8 +114,18 @@ def _unfinished(tasks: Sequence[str]) -> list[str]:
     return [task for task in tasks if receipts and not (receipts / task).exists()]
 
 
+def _tunes() -> "ms.Collection":
+    """Some melodies to try a measure on."""
+    onsets = [0, 1, 1.5, 2, 4, 5, 6, 7, 8, 9, 9.5, 10]
+    pitches = [60, 62, 64, 65, 67, 69, 67, 64, 65, 64, 62, 60]
+    return ms.Collection(
+        ms.Melody(pitches[k:] + pitches[:k], onsets, id=str(k), key="C", metre="4/4")
+        for k in range(3)
+    )
+
+
 def _use_measure(name: str) -> None:
-    tunes = [tune.excerpt(0, _NOTES) for tune in ms.datasets.load("examples")[:3]]
+    tunes = list(_tunes())
     ms.MEASURES[name].pairs(tunes, tunes[::-1])
 
 
@@ -124,7 +138,7 @@ def _run_examples(package: str) -> None:
 
 def _use_every_way() -> None:
     """Matrices, searches and alignments can have compiled code of their own."""
-    tunes = ms.Collection(tune.excerpt(0, _NOTES) for tune in ms.datasets.load("examples")[:3])
+    tunes = _tunes()
     for measure in ms.MEASURES.values():
         ms.pairwise(tunes, measure=measure)
         ms.search(tunes[0], tunes, measure=measure)
@@ -138,6 +152,7 @@ def _work(tasks: Sequence[str]) -> None:
     if receipts is None:
         return
     receipts.mkdir(parents=True, exist_ok=True)
+    gc.disable()  # the process is short-lived, and collecting would add a twentieth to its time
     for task in tasks:
         lock = filelock.FileLock(receipts / f"{task}.lock", timeout=0)
         with contextlib.suppress(filelock.Timeout), lock:

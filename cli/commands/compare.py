@@ -71,7 +71,7 @@ def _positions(pair: list[ms.Melody], tunes: ms.Collection) -> list[int]:
 
 def run(arguments: argparse.Namespace) -> None:
     from melsim_cli.reports.exporting import export
-    from melsim_cli.reports.planning import Request
+    from melsim_cli.reports.planning import Request, plan
     from melsim_core.alignment.reference import as_reference, check_pair
 
     x = _chosen(arguments.a, arguments.first, "--first", arguments)
@@ -97,4 +97,4 @@ def run(arguments: argparse.Namespace) -> None:
     request = Request(
         melodies=sources, parameters=parameters, columns=arguments.columns, title=arguments.title
     )
-    export(request, output=arguments.output, with_inputs=arguments.include_inputs)
+    export(plan(request), output=arguments.output, with_inputs=arguments.include_inputs)

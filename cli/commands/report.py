@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from melsim_cli.reports.exporting import export
-    from melsim_cli.reports.planning import Request, names_notebook
+    from melsim_cli.reports.planning import Request, names_notebook, plan
+    from melsim_cli.warming import in_background, rating_tasks
 
     melodies = list(arguments.sources)
     notebook = None
@@ -47,4 +47,10 @@ def run(arguments: argparse.Namespace) -> None:
         with_people=arguments.include_responses,
         title=arguments.title,
     )
-    export(request, output=arguments.output, with_inputs=arguments.include_inputs)
+    job = plan(request)
+    # Ratings are compared with every measure, so other processes start to compile those at once.
+    has_ratings = any(each.parameter == "RATINGS" for each in job.inputs)
+    with in_background(rating_tasks() if has_ratings else []):
+        from melsim_cli.reports.exporting import export
+
+        export(job, output=arguments.output, with_inputs=arguments.include_inputs)

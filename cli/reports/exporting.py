@@ -3,13 +3,10 @@
 import os
 import sys
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from melsim_cli.lessons import lessons
-from melsim_cli.warming import in_background, measure_tasks
 from melsim_core._support import write_whole
-from melsim_core._support.runtime import thread_count
 from melsim_core.errors import MelsimError, quote_names
 
 from .checking import checked
@@ -17,21 +14,19 @@ from .inputs import HTML, is_report, laid_out, zipped
 from .jobs import Job
 from .notebooks import is_stamped
 from .page import Page
-from .planning import Request, plan
 from .running import run
 
 
-def export(request: Request, *, output: str | None = None, with_inputs: bool = False) -> None:
+def export(job: Job, *, output: str | None = None, with_inputs: bool = False) -> None:
     """Write a report, and print its findings to standard error.
 
     `output` is the page's file name. If `with_inputs`, the page holds the files that were read.
     """
-    job = plan(request)
     name = Path(output).expanduser() if output else _default_name(job)
     target = name.resolve()
     _check_target(target, job, is_chosen=bool(output))
     embedded: dict[str, Path] = {}
-    with _compiling_for(job), laid_out(job.moved) as files:
+    with laid_out(job.moved) as files:
         try:
             job = checked(job, files)
             if with_inputs:
@@ -53,14 +48,6 @@ def export(request: Request, *, output: str | None = None, with_inputs: bool = F
     if with_inputs:
         _print_not_embedded(job, embedded)
     print(f"Wrote {name} ({len(html) / 1e6:.2f} MB).", file=sys.stderr)
-
-
-def _compiling_for(job: Job) -> AbstractContextManager[object]:
-    """Ratings are compared with every measure, so other processes compile those meanwhile."""
-    has_ratings = any(each.parameter == "RATINGS" for each in job.inputs)
-    if has_ratings and thread_count() > 1:
-        return in_background(measure_tasks())
-    return nullcontext()
 
 
 def _default_name(job: Job) -> Path:

@@ -1,13 +1,11 @@
-"""Compiled functions that are quick to compile, and whose machine code is kept on disk.
+"""Compiled functions whose machine code is kept on disk.
 
-numba makes, for every function, a wrapper for Python and machine code for it and all that it
-calls. Here only a function that Python calls gets those. All use of numba's private classes is in
-this file, and is the reason for the upper bound on its version.
+This file and compiler.py hold all use of numba's private classes. That use is the reason for the
+upper bound on its version.
 """
 
 import contextlib
 import functools
-import gc
 import hashlib
 import inspect
 import logging
@@ -17,12 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba import types
 from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+
+from .compiler import EntryCompiler, PlainCallee, compile_quickly
 
 COMPILING = "melsim is compiling fast code for this computer. This takes some seconds, once."
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -51,18 +47,6 @@ def _announced() -> Iterator[None]:
         yield
     finally:
         print("\r" + " " * len(COMPILING), end="\r", flush=True)
-
-
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """numba makes millions of objects, and searching them for cycles would slow it down."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @functools.cache
@@ -138,49 +122,13 @@ def machine_code_folder() -> Path | None:
     return Path(cache.cache_path, hashlib.sha256(setting.encode()).hexdigest()[:16])
 
 
-class _Bitcode(JITCodeLibrary):
-    """Optimised code that is only ever linked into its callers, and so needs no machine code."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _BitcodeCompiler(Compiler):
-    def compile_extra(self, func: Callable[..., Any]) -> Any:
-        self.state.flags.no_compile = True
-        self.state.library = _Bitcode(self.state.targetctx.codegen(), func.__qualname__)
-        return super().compile_extra(func)
-
-
-class _Callee(CPUDispatcher):
-    """A function as compiled code calls it."""
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        # numba would compile the function anew for each constant that it is given.
-        plain_args = [types.unliteral(kind) for kind in args]
-        plain_kws = {name: types.unliteral(kind) for name, kind in dict(kws).items()}
-        return super().get_call_template(plain_args, plain_kws)
-
-    def add_overload(self, cres: Any) -> None:
-        self.overloads[tuple(cres.signature.args)] = cres
-        self.targetctx.insert_user_function(cres.fndesc, cres.fndesc, [cres.library])
-
-    def get_overload(self, sig: Any) -> Any:
-        compiled: Any = self.overloads[tuple(sig)]
-        return compiled.fndesc
-
-
 class Kernel(CPUDispatcher):
-    """A function as Python calls it. Compiled code that names it gets its `_Callee` instead."""
+    """A function as Python calls it. Compiled code that names it gets its callee instead."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         options = _OPTIONS | options
-        self._callee = _Callee(
-            function,
-            targetoptions=options | {"no_cpython_wrapper": True},
-            pipeline_class=_BitcodeCompiler,
-        )
-        super().__init__(function, targetoptions=options)
+        self._callee = PlainCallee(function, options)
+        super().__init__(function, targetoptions=options, pipeline_class=EntryCompiler)
         with contextlib.suppress(RuntimeError):  # with nowhere to write, compile on every run
             self._cache = _Cache(function)
 
@@ -189,7 +137,10 @@ class Kernel(CPUDispatcher):
         return self._callee._numba_type_
 
     def compile(self, sig: Any) -> Any:
-        with global_compiler_lock, _without_garbage_collection(), contextlib.ExitStack() as stack:
+        return compile_quickly(functools.partial(self._load_or_compile, sig))
+
+    def _load_or_compile(self, sig: Any) -> Any:
+        with contextlib.ExitStack() as stack:
             if isinstance(self._cache, _Cache):
                 self._cache.while_compiling = stack
             return super().compile(sig)

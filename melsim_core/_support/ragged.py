@@ -50,7 +50,7 @@ class Sequences(NamedTuple):
         return [self.values[start:stop] for start, stop in pairwise(self.starts.tolist())]
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def sequence_at(sequences: Sequences, k: int) -> Any:
     """The values of melody k."""
     return sequences.values[sequences.starts[k] : sequences.starts[k + 1]]

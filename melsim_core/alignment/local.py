@@ -99,7 +99,7 @@ class Rarity:
         )
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _agree(tempo: float, other: float) -> bool:
     return tempo < _SAME_TEMPO * other and other < _SAME_TEMPO * tempo
 

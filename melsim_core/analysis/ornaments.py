@@ -35,7 +35,7 @@ def _triad_shapes() -> Ints:
 _TRIAD_SHAPES = _triad_shapes()
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _ornament(arrival: int, departure: int) -> int:
     """Which of `ORNAMENTS` a note is, from the intervals that reach it and leave it."""
     if arrival == 0 or departure == 0:

@@ -16,7 +16,6 @@ from melsim_core._support.checks import (
 from melsim_core._support.statistics import assign_folds
 from melsim_core.collection import Melodies, as_collection
 from melsim_core.errors import MelsimError, notify
-from melsim_core.judgements import read_ratings
 from melsim_core.melody import Melody
 
 from .base import Measure, distinct_pairs
@@ -168,6 +167,8 @@ class Heard(Measure):
         """
         tunes = as_collection(tunes)
         folds = check_whole_number("folds", folds, 2)
+        from melsim_core.judgements import read_ratings  # slow to import, and needed only here
+
         rated = read_ratings(truth, tunes)
         rated.check_correlates()
         means = rated.means

@@ -114,7 +114,7 @@ def _tally(ranks: Ints, order: Ints, before: Ints, unseen: Ints, own: Ints) -> N
                     unseen[a, c, 1] += high if is_hidden else 0
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _shift(count: int, total: int, whole_count: int, whole_total: int) -> float:
     """The mean of a part, less the mean of the rest."""
     return float(total * whole_count - whole_total * count) / float(count * (whole_count - count))

@@ -20,7 +20,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 def test_every_measure_and_every_package_with_compiled_code_is_a_task():
     packages = {"melsim_core.metrics", "melsim_core.prediction", "melsim_core.rankings"}
-    assert set(warming.all_tasks()) >= set(ms.MEASURES) | packages
+    assert set(warming.all_tasks()) >= set(ms.MEASURES) - {"emd", "ptd"} | packages
 
 
 def test_a_task_is_done_once_and_leaves_nothing_to_compile(empty_cache):

@@ -79,9 +79,9 @@ def _pitch(point: int) -> int:
     return point - _PITCHES * _time(point)
 
 
-@compiled(inline="always")
-def _members(points: Words, members: Ints) -> Ints:
-    """The points of a set, in order. They are written at the start of `members`."""
+@compiled(forceinline=True)
+def _list_members(points: Words, members: Ints) -> int:
+    """Write the points of a set at the start of `members`, in order; return their number."""
     count = 0
     for place in range(len(points)):
         word = points[place]
@@ -89,7 +89,7 @@ def _members(points: Words, members: Ints) -> Ints:
             members[count] = 64 * place + _bit_count(~word & (word - _ONE))
             count += 1
             word &= word - _ONE
-    return members[:count]
+    return count
 
 
 @compiled()
@@ -204,7 +204,7 @@ def _best_vector(
         size = table.counts[number]
         if size <= best_ratio:  # a pattern's ratio is less than its size
             continue
-        pattern = _members(table.origins[number], members)
+        pattern = members[: _list_members(table.origins[number], members)]
         at_most = _find_starts(table, pattern, found, best_ratio)
         if at_most < best_ratio:
             continue
@@ -212,7 +212,7 @@ def _best_vector(
         compactness, width, height = _box(points, pattern, least_compactness)
         if compactness < least_compactness:
             continue
-        occurrences = _members(found, starts)
+        occurrences = starts[: _list_members(found, starts)]
         coverage = _cover(points, pattern, occurrences, found)
         ratio = coverage / (size + len(occurrences) - 1)
         area = width * height
@@ -253,15 +253,15 @@ def _encode(points: Ints) -> _Encoding:
         best = _best_vector(points, table, members, starts, found)
         if best == 0:
             break
-        pattern = _members(table.origins[best], members)
+        pattern = members[: _list_members(table.origins[best], members)]
         _find_starts(table, pattern, found, 0.0)
-        occurrences = _members(found, starts)
+        occurrences = starts[: _list_members(found, starts)]
         for point in pattern:
             is_listed[point] = True
         for point in occurrences:
             is_start[point] = True
         _cover(points, pattern, occurrences, found)
-        for point in _members(found, members):
+        for point in members[: _list_members(found, members)]:
             patterns[point] = turn
             _remove(table, is_left, point)
     return _Encoding(patterns, is_listed, is_start)
@@ -293,6 +293,8 @@ def _comes_first(x: Ints, y: Ints) -> bool:
 @compiled()
 def _joined(x: Ints, y: Ints) -> Ints:
     """Both melodies' points, with a silence between them that is longer than either."""
+    if len(y) == 0:
+        return x
     if not _comes_first(x, y):
         x, y = y, x
     silence = max(_time(x[-1]), _time(y[-1])) + 1
@@ -391,7 +393,9 @@ class Cosiatec(Measure):
 
     def prepare(self, melodies: Sequence[Melody]) -> Points:
         points = self._points(melodies)
-        return Points(points, np.array([_size(_encode(own)) for own in points.split()], float))
+        nothing = Sequences.of([points.values[:0]])
+        each = np.arange(len(melodies))
+        return Points(points, over_pairs(_joint_sizes, points, nothing, each, np.zeros_like(each)))
 
     def compare(self, xs: Points, ys: Points, i: Ints, j: Ints) -> Floats:
         return ncd(xs.sizes[i], ys.sizes[j], over_pairs(_joint_sizes, xs.points, ys.points, i, j))

@@ -35,9 +35,11 @@ Penalties = tuple[float, float, float]
 def _score(x: Ints, y: Ints, penalties: Penalties, moves: Moves | None) -> float:
     """The best total score, keeping one row of each table."""
     mismatch, opening, extension = penalties
-    best = -opening - extension * (np.arange(len(y) + 1) - 1)
-    best[0] = 0
-    x_gaps = np.full(len(y) + 1, -np.inf)  # the best score that ends in symbols of x alone
+    best = np.zeros(len(y) + 1)
+    x_gaps = np.zeros(len(y) + 1)  # the best score that ends in symbols of x alone
+    for j in range(1, len(y) + 1):
+        best[j] = -opening - extension * (j - 1)
+        x_gaps[j] = -np.inf
     x_runs = np.zeros(len(y) + 1, dtype=np.int64)  # the length of that gap
     for i in range(1, len(x) + 1):
         corner = best[0]

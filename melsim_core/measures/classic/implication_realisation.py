@@ -50,7 +50,7 @@ def _rows(structures: Sequence[Structure]) -> Ints:
     return np.array(rows, dtype=np.int64)
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _replacement(x: Ints, i: int, y: Ints, j: int, weights: Weights) -> float:
     label = 0.0
     if x[i, _KIND] != y[j, _KIND]:

@@ -63,7 +63,7 @@ def _events(melody: Melody, key: Key) -> Ints:
     return events[events[:, _TICKS] > 0]
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _pitch_cost(x: Ints, i: int, y: Ints, j: int, octaves: int) -> float:
     if x[i, _SEMITONES] == _NONE or y[j, _SEMITONES] == _NONE:
         return 0.0 if x[i, _SEMITONES] == y[j, _SEMITONES] else _AGAINST_REST

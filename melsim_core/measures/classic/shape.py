@@ -86,7 +86,7 @@ def _align(
     return highest, end_x, end_y
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _tally(counts: Ints, x: Ints, y: Ints, change: int) -> None:
     for spans in (x, y):
         for span in spans:

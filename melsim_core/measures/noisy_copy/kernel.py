@@ -103,7 +103,7 @@ def _emissions(
     return odds, alone
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _copying(row: Floats, symbols: Any, j: int, scale: float) -> Any:
     """The odds, in each transposition, that the note with this row is a copy of note j."""
     for feature in range(PITCH):
@@ -111,7 +111,7 @@ def _copying(row: Floats, symbols: Any, j: int, scale: float) -> Any:
     return load(row, PITCH * LANES + symbols[j, PITCH]) * scale
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _adding(row: Floats, scale: float) -> float:
     """The odds that the note with this row has no source."""
     for feature in range(PITCH):

@@ -22,7 +22,9 @@ _PERIODS = (2, 3, 4, 6, 8, 12)  # in pulses
 def _median(values: Ints) -> int:
     """The upper median, and at least 1. It bisects, since numba takes seconds to compile a sort."""
     low = 1
-    high = int(values.max())
+    high = 1
+    for value in values:
+        high = max(high, value)
     while low < high:
         middle = (low + high) // 2
         at_most_middle = 0

@@ -59,17 +59,17 @@ _SKIP = MOST_JOINED + 1  # a step of this much or more is a skip, and the rest s
 _inner = compiled(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _smaller(a: float, b: float) -> float:
     return a if a < b else b  # unlike min, this is one vector instruction
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _clipped(value: float, limit: float) -> float:
     return -_smaller(-_smaller(value, limit), limit)
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _pitch_cost(error: float, costs: Costs) -> float:
     size = abs(error)
     near = size - _smaller(size, costs.in_tune) * np.float32(0.5)
@@ -188,7 +188,7 @@ def _allocate(rows: int, notes: int) -> _Paths:
     return _Paths(costs, keys, tempos, steps, np.zeros((3, notes + 1), np.float32))
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _melody(notes: Sequences, k: int) -> Floats:
     values = sequence_at(notes, k)
     return values.reshape((COLUMNS, len(values) // COLUMNS))

@@ -143,7 +143,7 @@ def _vote(
         _write(tally, out, start + note)
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _strength(likeness: float, rate: float) -> float:
     """About exp(4 * rate * likeness) / 20, and much quicker."""
     root = max(1 + rate * likeness / 2, 0.0)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numba
+import numpy as np
 import pytest
 
 from melsim_core._support.runtime import compiled, in_threads
@@ -93,3 +94,21 @@ def test_processes_that_need_the_same_function_compile_it_once(tmp_path):
     options = {"cwd": tmp_path, "env": environment, "text": True, "stdout": subprocess.PIPE}
     both = [subprocess.Popen([sys.executable, "-c", code], **options) for _ in range(2)]
     assert sorted(each.communicate()[0].strip() for each in both) == ["7 0", "7 1"]
+
+
+def test_other_users_of_numba_are_not_affected():
+    def weighted_sum(values):
+        weights = np.zeros(len(values))
+        weights[1:] = 2.0
+        return max((weights * values).sum(), 1.0)
+
+    def with_a_comprehension(values):
+        return np.array([2 * value for value in values]).sum()
+
+    values = np.arange(4.0)
+    resolve_call = numba.types.BaseFunction.get_call_type
+    assert compiled()(weighted_sum)(values) == 12
+    assert numba.types.BaseFunction.get_call_type is resolve_call
+    for options in ({}, {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}):
+        assert numba.njit(**options)(weighted_sum)(values) == 12
+        assert numba.njit(**options)(with_a_comprehension)(values) == 12

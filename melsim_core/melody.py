@@ -338,9 +338,9 @@ def _numbers(what: str, values: ArrayLike, count: int | None = None) -> Floats:
     return array
 
 
-def _require(holds: Any, values: Floats, complaint: str, first_note: int = 1) -> None:
+def _require(holds: Any, values: np.ndarray, complaint: str, first_note: int = 1) -> None:
     """Raise an error about the first note for which `holds` is false."""
-    if not holds.all():
+    if np.count_nonzero(holds) < len(holds):  # several times as quick as `all`
         index = int(holds.argmin())
         raise MelsimError(f"note {index + first_note} {complaint.format(values[index])}")
 
@@ -451,5 +451,5 @@ _pitch_class = functools.lru_cache(maxsize=256)(pitch_class_of)
 def _checked_names(spelling: Sequence[str], pitches: Ints) -> tuple[str, ...]:
     names = tuple(spelling)
     classes = _numbers("note names", list(map(_pitch_class, names)), len(pitches))
-    _require(classes == pitches % 12, pitches * 1.0, "has a name that does not spell pitch {:g}.")
+    _require(classes == pitches % 12, pitches, "has a name that does not spell pitch {:g}.")
     return names

@@ -129,8 +129,9 @@ def places_of(distances: Floats, relevant: Ints, own: int | None) -> tuple[Float
     `own` is the query's position among the candidates, which is then left out.
     """
     ordered = np.sort(distances if own is None else np.delete(distances, own))
-    before = np.searchsorted(ordered, distances[relevant])
-    tied = np.searchsorted(ordered, distances[relevant], "right") - before
+    wanted = distances[relevant]
+    before = ordered.searchsorted(wanted)
+    tied = ordered.searchsorted(wanted, "right") - before
     return before.astype(float), tied.astype(float)
 
 
@@ -146,13 +147,13 @@ def average_precision(before: Floats, tied: Floats) -> float:
     before = before[is_retrieved]
     tied = tied[is_retrieved]
     ordered = np.sort(before)
-    hits_before = np.searchsorted(ordered, before)
-    other_hits_tied = np.searchsorted(ordered, before, "right") - hits_before - 1
+    hits_before = ordered.searchsorted(before)
+    other_hits_tied = ordered.searchsorted(before, "right") - hits_before - 1
     hit_rate = other_hits_tied / np.maximum(tied - 1, 1)
     # The sum of 1 / place, over the places that a tie covers.
-    harmonic = digamma(before + tied + 1) - digamma(before + 1)
-    harmonic = np.where(tied == 1, 1 / (before + 1), harmonic)
-    precision = ((hits_before + 1) * harmonic + hit_rate * (tied - (before + 1) * harmonic)) / tied
+    first = before + 1
+    harmonic = np.where(tied == 1, 1 / first, digamma(first + tied) - digamma(first))
+    precision = ((hits_before + 1) * harmonic + hit_rate * (tied - first * harmonic)) / tied
     return min(float(precision.sum() / relevant), 1.0)
 
 

@@ -37,7 +37,8 @@ def check_choice(what: str, name: object, known: Collection[str]) -> str:
 
 def check_whole_number(what: str, value: Any, least: int = 0) -> int:
     """`value` as an int, if it is a whole number of at least `least`."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+    is_whole = isinstance(value, (int, Integral)) and not isinstance(value, bool)  # int is quicker
+    if not is_whole or int(value) < least:
         raise MelsimError(f"{what} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
 

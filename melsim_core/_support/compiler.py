@@ -6,7 +6,6 @@ Here that is done once, for a function that Python calls together with all that 
 
 import contextlib
 import functools
-import gc
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,6 +19,8 @@ from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import _OverloadFunctionTemplate
 from numba.core.untyped_passes import InlineClosureLikes, InlineInlinables
+
+from .memory import without_garbage_collection
 
 _CALLEE_OPTIONS = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # So compiled code has no closures, comprehensions or ``inline="always"``. Use ``forceinline=True``.
@@ -129,23 +130,11 @@ def _replaced(owner: type, name: str, value: object) -> Iterator[None]:
         setattr(owner, name, original)
 
 
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """numba makes millions of objects, and searching them for cycles would slow it down."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def compile_quickly(compile_it: Callable[[], Any]) -> Any:
     """Call `compile_it` with numba's slowest habits changed. Other users of numba wait."""
     with (
         global_compiler_lock,
-        _without_garbage_collection(),
+        without_garbage_collection(),
         _replaced(types.BaseFunction, "get_call_type", _resolve_operators_once),
         _replaced(_OverloadFunctionTemplate, "_get_jit_decorator", _decorator_of_callees),
     ):

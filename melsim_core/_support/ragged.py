@@ -12,9 +12,7 @@ from .runtime import compiled
 
 def starts_of(sequences: Sequence[Sized]) -> Ints:
     """Where each sequence starts once all are concatenated, and where the last one ends."""
-    starts = np.zeros(len(sequences) + 1, dtype=np.int64)
-    np.cumsum([len(sequence) for sequence in sequences], out=starts[1:])
-    return starts
+    return np.array([0, *map(len, sequences)], dtype=np.int64).cumsum()
 
 
 class Sequences(NamedTuple):
@@ -38,7 +36,7 @@ class Sequences(NamedTuple):
     @property
     def lengths(self) -> Ints:
         """How many values each melody has."""
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def owners(self) -> Ints:

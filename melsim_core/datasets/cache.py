@@ -1,6 +1,7 @@
 """Built-in collections, kept on disk once they are parsed."""
 
 import contextlib
+import functools
 import hashlib
 import io
 import json
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from melsim_core._support.memory import without_garbage_collection
 from melsim_core._support.storage import cache_folder, write_whole
 from melsim_core.collection import Collection
 from melsim_core.errors import Notice, Shareable
@@ -44,11 +46,15 @@ def reading_code() -> list[Path]:
     return paths
 
 
+@functools.cache
+def _code_hash() -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in reading_code())).digest()
+
+
 def _key(name: str) -> str:
     """A hash of the code that reads a collection, and of the names and sizes of its files."""
-    code = b"".join(path.read_bytes() for path in reading_code())
     sizes = [(path.name, path.stat().st_size) for path in built_in.paths(name)]
-    return hashlib.sha256(code + repr(sizes).encode()).hexdigest()
+    return hashlib.sha256(_code_hash() + repr(sizes).encode()).hexdigest()
 
 
 def _packed(tunes: Collection) -> dict[str, Any]:
@@ -75,6 +81,7 @@ def _packed(tunes: Collection) -> dict[str, Any]:
     }
 
 
+@without_garbage_collection()
 def _unpacked(saved: Any) -> Collection:
     each_melody, notice_rows = json.loads(saved["text"].tobytes())
     each_notes = np.split(saved["notes"], np.cumsum(saved["lengths"][:-1]), axis=1)

@@ -79,13 +79,12 @@ def _search_families(
     rows = []
     harm = np.zeros((len(members), len(truth.metrics)))
     matrix = distance_rows(measure, queries.index.tolist(), tunes)
-    for own, family, distances in zip(positions, queries, matrix, strict=True):
+    for own, family, distances in zip(positions.tolist(), queries.tolist(), matrix, strict=True):
         relatives = members[family][members[family] != own]
-        before, tied = places_of(distances, relatives, own)
-        nearest = (1 / tied[before == 0]).sum()
-        scores = np.array([average_precision(before, tied), nearest])
+        before, tied, blame = _search(distances, relatives, own, owners)
+        scores = (average_precision(before, tied), (1 / tied[before == 0]).sum())
         rows.append((family, *scores))
-        harm += np.outer(_blame(distances, relatives, own, owners, len(members)), 1 - scores)
+        harm[: len(blame)] += blame[:, None] * [1 - score for score in scores]
     return pd.DataFrame(rows, queries.index, ["family", "ap", "nearest"]), harm
 
 
@@ -104,10 +103,10 @@ def observe_groups(truth: Groups, measure: Measure, tunes: Collection) -> Floats
         relevant = np.array([position[id] for group in groups for id in group])
         own = None if position[query] in relevant else position[query]
         sizes = np.array([len(group) for group in groups])
-        before, tied = places_of(distances, relevant, own)
+        before, tied, blame = _search(distances, relevant, own, owners)
         scores = np.array(group_scores(before, tied, sizes))
         rows.append([*scores, 1])
-        harm += np.outer(_blame(distances, relevant, own, owners, len(queries)), 1 - scores)
+        harm[: len(blame)] += blame[:, None] * (1 - scores)
     return np.hstack([rows, harm])
 
 
@@ -127,22 +126,28 @@ def distance_rows(measure: Measure, queries: Sequence[str], tunes: Collection) -
         yield from pairwise(band, tunes, measure=measure).to_numpy()
 
 
-def _blame(distances: Floats, relevant: Ints, own: int | None, owners: Ints, units: int) -> Floats:
-    """Each unit's share of the blame for one query's loss of precision.
+def _search(
+    distances: Floats, relevant: Ints, own: int | None, owners: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """One query's `places_of`, and each unit's share of the blame for its loss of precision.
 
-    `owners` numbers the unit to which each candidate belongs, or is -1 if there is none.
+    `owners` numbers the unit to which each candidate belongs, or is -1 if there is none. The
+    shares stop at the last unit that has one.
     """
-    is_intruder = distances <= distances[relevant].max()
+    wanted = distances[relevant]
+    ordered = np.sort(wanted)
+    is_intruder = distances <= ordered[-1]
     is_intruder[relevant] = False
     if own is not None:
         is_intruder[own] = False
-    wanted = np.sort(distances[relevant])
     intruders = distances[is_intruder]
-    places = np.arange(1, len(wanted) + 1) + np.searchsorted(np.sort(intruders), wanted, "right")
+    before, tied = places_of(np.concatenate([wanted, intruders]), np.arange(len(wanted)), None)
     # An intruder takes 1 / place from the precision at each relevant candidate that follows it.
-    costs = np.cumsum(1 / places[::-1])[::-1][np.searchsorted(wanted, intruders)]
-    blame = np.bincount(owners[is_intruder] + 1, costs / costs.sum(), units + 1)
-    return blame[1:].astype(float)
+    followers = ordered.searchsorted(intruders)
+    places = (np.bincount(followers, minlength=len(ordered)) + 1).cumsum()
+    costs = (1 / places[::-1]).cumsum()[::-1][followers]
+    blame = np.bincount(owners[is_intruder] + 1, costs / costs.sum())
+    return before, tied, blame[1:]
 
 
 def scores_with_harm(observed: Floats, weights: Floats) -> Floats:

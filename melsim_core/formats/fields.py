@@ -12,6 +12,7 @@ _FRACTION = re.compile(r"([+-]?)(?:(\d{1,15}) +)?(\d{1,15}) */ *(\d{1,15})")
 _METRE = r"\(?(\d{1,3}(?:\+\d{1,3})*)\)?/(\d{1,3})(?!\d)"
 
 
+@functools.lru_cache(maxsize=4096)
 def parse_number(text: str) -> float | None:
     """The value of "1.5", "1,5", "3/2" or "1 1/2", or None if `text` is not a number."""
     text = text.replace("−", "-").replace("．", ".")

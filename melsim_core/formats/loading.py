@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from melsim_core._support.checks import check_choice
+from melsim_core._support.memory import without_garbage_collection
 from melsim_core.accounts import TableAccount, Unsettled
 from melsim_core.collection import Collection, as_collection, with_distinct_ids
 from melsim_core.errors import MelsimError, Notice
@@ -50,6 +51,7 @@ class Loader:
         self.doubts: list[Unsettled] = []
         self.batches: list[tuple[list[Melody], list[Notice]]] = []  # each has one melody, or none
 
+    @without_garbage_collection()
     def add_pieces(self, source: str, read: Callable[[], Iterable[Piece]]) -> None:
         """Add the melody of each piece that `read` gives."""
         try:

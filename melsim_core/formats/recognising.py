@@ -1,18 +1,28 @@
 """Which reader a file or a typed text needs."""
 
+import functools
+import importlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 
-from . import abc, audio, esac, kern, mei, midi, mtc, musicxml, note_tables, pae, typed, volpiano
+from . import audio, note_tables
 from .files import RECORDINGS, File
 from .piece import Piece
 
 Reader = Callable[[File], Iterable[Piece]]
 
 
+@functools.cache
+def _reader(module: str) -> Reader:
+    """The ``read`` of one of this package's modules, which is imported only when it is needed."""
+    return lambda file: importlib.import_module(f".{module}", __package__).read(file)
+
+
 def read_typed(file: File) -> Iterator[Piece]:
     """Read music that was typed, and record its notation in each piece's ``meta["notation"]``."""
+    from . import typed
+
     if reader := reader_for(file):
         notation = _NOTATIONS.get(reader, "a file")
         pieces = reader(file)
@@ -25,22 +35,24 @@ def read_typed(file: File) -> Iterator[Piece]:
 
 def _read_list(file: File) -> Iterable[Piece]:
     """Read a text file that starts as a list of notes."""
+    from . import typed
+
     return typed.read(file)[1]
 
 
 READERS: dict[str, Reader] = {
-    ".abc": abc.read,
-    **dict.fromkeys([".mid", ".midi", ".kar", ".smf", ".rmi"], midi.read),
-    **dict.fromkeys([".musicxml", ".mxl", ".xml"], musicxml.read),
-    **dict.fromkeys([".krn", ".kern", ".hum"], kern.read),
-    **dict.fromkeys([".mscz", ".mscx"], musicxml.read),  # which says how to export them
-    ".mei": mei.read,
-    ".pae": pae.read,
+    ".abc": _reader("abc"),
+    **dict.fromkeys([".mid", ".midi", ".kar", ".smf", ".rmi"], _reader("midi")),
+    **dict.fromkeys([".musicxml", ".mxl", ".xml"], _reader("musicxml")),
+    **dict.fromkeys([".krn", ".kern", ".hum"], _reader("kern")),
+    **dict.fromkeys([".mscz", ".mscx"], _reader("musicxml")),  # which says how to export them
+    ".mei": _reader("mei"),
+    ".pae": _reader("pae"),
     **dict.fromkeys([".csv", ".tsv", ".mcsv", ".xlsx", ".xls"], note_tables.read),
     **dict.fromkeys([".txt", ".dat", ".tab", ".lab", ".notes"], note_tables.read),
-    **dict.fromkeys([".sm", ".esac"], esac.read),
-    ".volpiano": volpiano.read,
-    **dict.fromkeys([".jsonl", ".gz"], mtc.read),
+    **dict.fromkeys([".sm", ".esac"], _reader("esac")),
+    ".volpiano": _reader("volpiano"),
+    **dict.fromkeys([".jsonl", ".gz"], _reader("mtc")),
     **dict.fromkeys(RECORDINGS, audio.read),
     **dict.fromkeys([".m4a", ".aac", ".webm", ".wma"], audio.refuse_other_kind),
 }
@@ -52,24 +64,24 @@ UNKNOWN_FORMAT = (
 )
 # What gives a format away, whatever the file is called.
 _SIGNS: dict[bytes, Reader] = {
-    rb"\A(RIFF.{16})?MThd": midi.read,
+    rb"\A(RIFF.{16})?MThd": _reader("midi"),
     rb"\A(RIFF(?s:....)WAVE|fLaC|OggS)": audio.read,
-    rb"\A\s*(\xef\xbb\xbf)?(<(?s:.*))?<score-(part|time)wise": musicxml.read,
-    rb"\A\s*(\xef\xbb\xbf)?(<(?s:.*))?<mei[\s>]": mei.read,
-    rb"(^|\t|\xbf)\*\*kern(\t| *\r|\s*$)": kern.read,
-    rb'(^|\xbf|\r)[ \t]*@data:|\A\s*\{[^{]*"data"\s*:': pae.read,
-    rb"(^|\xbf)X: *\d+\s*$(?s:.*)^K:|^K: *[A-G]\w*\s*\n.*\|": abc.read,
-    rb"(^|\r)[ \t]*MEL\[": esac.read,
-    rb"(^|\xbf) *[12](--|\xe2\x80[\x93\x94])[-\w()\x80-\xff]*[ \r]*$": volpiano.read,
+    rb"\A\s*(\xef\xbb\xbf)?(<(?s:.*))?<score-(part|time)wise": _reader("musicxml"),
+    rb"\A\s*(\xef\xbb\xbf)?(<(?s:.*))?<mei[\s>]": _reader("mei"),
+    rb"(^|\t|\xbf)\*\*kern(\t| *\r|\s*$)": _reader("kern"),
+    rb'(^|\xbf|\r)[ \t]*@data:|\A\s*\{[^{]*"data"\s*:': _reader("pae"),
+    rb"(^|\xbf)X: *\d+\s*$(?s:.*)^K:|^K: *[A-G]\w*\s*\n.*\|": _reader("abc"),
+    rb"(^|\r)[ \t]*MEL\[": _reader("esac"),
+    rb"(^|\xbf) *[12](--|\xe2\x80[\x93\x94])[-\w()\x80-\xff]*[ \r]*$": _reader("volpiano"),
 }
 _NOTATIONS: dict[Reader, str] = {
-    abc.read: "ABC",
-    esac.read: "EsAC",
-    kern.read: "**kern",
-    mei.read: "MEI",
-    musicxml.read: "MusicXML",
-    pae.read: "Plaine & Easie",
-    volpiano.read: "volpiano",
+    _reader("abc"): "ABC",
+    _reader("esac"): "EsAC",
+    _reader("kern"): "**kern",
+    _reader("mei"): "MEI",
+    _reader("musicxml"): "MusicXML",
+    _reader("pae"): "Plaine & Easie",
+    _reader("volpiano"): "volpiano",
 }
 
 
@@ -80,13 +92,15 @@ def reader_for(file: File) -> Reader | None:
         if b"xl/workbook" in file.data:
             return note_tables.read
         if b"META-INF/container.xml" in file.data:
-            return musicxml.read
+            return _reader("musicxml")
     else:
         for sign, reader in _SIGNS.items():
             if re.search(sign, head, re.MULTILINE):
                 return reader
     suffix = PurePath(file.name).suffix.lower()
     if suffix == ".txt":
+        from . import typed
+
         text = File(file.name, head).text
         if len(file.data) > len(head):
             text = re.sub(r"\S*\Z", "", text.rpartition("\n")[0] or text)  # cut between words

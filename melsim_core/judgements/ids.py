@@ -15,6 +15,8 @@ from melsim_core.formats import SUFFIXES
 _BETWEEN = re.compile(r"\s+(?:vs?\.?|versus|and|with|x)\s+|_vs?_|\s*(?:->|[^\w\s]|_)+\s*|\s+", re.I)
 _HEARD_FIRST = re.compile("orig|ref|standard|source|plaintiff|complain|query|theme|target|first")
 _AUDIO = (".wav", ".mp3", ".ogg", ".flac", ".m4a", ".aac", ".aif", ".aiff", ".opus", ".webm")
+_ENDINGS = frozenset([*SUFFIXES, *_AUDIO])
+_LEADING_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
 _CLAUSE = re.compile(r"[^\[\](){}?:\n]+")
 _RANGE = re.compile(r"\s*\d+\s*(-|–|to)\s*\d+\s*")  # of a scale, as in "1 to 7"
 _TOKEN = re.compile(r"[^\W_]+")
@@ -43,13 +45,13 @@ class _Name(NamedTuple):
 def _without_suffix(name: str) -> str:
     name = normalize("NFC", name).strip().casefold().replace("\\", "/")
     stem, dot, suffix = name.rpartition(".")
-    return stem if dot + suffix in (*SUFFIXES, *_AUDIO) else name
+    return stem if dot + suffix in _ENDINGS else name
 
 
 def _loose(name: str) -> str:
     """A name without letter case, folder, file ending or leading zeros."""
     stem = _without_suffix(name).rpartition("/")[2]
-    return re.sub(r"(?<!\d)0+(?=\d)", "", stem).replace(" ", "_")
+    return _LEADING_ZEROS.sub("", stem).replace(" ", "_")
 
 
 def _words(name: str) -> tuple[str, ...]:
@@ -84,8 +86,9 @@ class Finder:
                 found["file", "/".join(path[start:])].append(melody.id)
         for name, id in self._names:
             found["exact", name].append(id)
-            found["id", _loose(name)].append(id)
-            found["tokens", " ".join(_TOKEN.findall(_loose(name)))].append(id)
+            loose = _loose(name)
+            found["id", loose].append(id)
+            found["tokens", " ".join(_TOKEN.findall(loose))].append(id)
         return found
 
     @cached_property

@@ -98,15 +98,21 @@ class Ratings(Truth):
         return by_pair.agg(rating="mean", raters="size").reset_index()
 
     @property
-    def by_rater(self) -> pd.DataFrame:
-        """Each rater's (column's) mean rating of each pair (row); NaN where there is none."""
+    def rater_index(self) -> pd.Index:
+        """The `raters`, as the labels of a table. It is an error if there are none."""
         if not self.raters:
             raise MelsimError(
                 f"{self.source} has only mean ratings. This needs each listener's own, with a "
                 "column 'rater'."
             )
-        wide = self.table.pivot_table("rating", PAIR, "rater", sort=False)
-        return wide.reindex(pd.MultiIndex.from_frame(self.means[PAIR]), columns=self.raters)
+        return pd.Index(self.raters, name="rater")
+
+    @property
+    def by_rater(self) -> pd.DataFrame:
+        """Each rater's (column's) mean rating of each pair (row); NaN where there is none."""
+        raters = self.rater_index
+        wide = self.table.groupby([*PAIR, "rater"], sort=False)["rating"].mean().unstack()
+        return wide.reindex(pd.MultiIndex.from_frame(self.means[PAIR]), columns=raters)
 
     @property
     def errors(self) -> pd.DataFrame | None:

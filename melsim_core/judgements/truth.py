@@ -1,7 +1,9 @@
 """The base of every kind of ground truth: a table of judgements that names melodies."""
 
+import itertools
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from melsim_core.accounts import TableAccount
@@ -62,8 +64,8 @@ class Truth:
     @property
     def ids(self) -> list[str]:
         """The melodies named, each once."""
-        named = self.table[list(self.naming)].drop_duplicates()
-        return pd.unique(named.to_numpy().ravel()).tolist()
+        rows = zip(*(np.asarray(self.table[column]) for column in self.naming), strict=True)
+        return list(dict.fromkeys(itertools.chain.from_iterable(rows)))
 
     def matched(self, tunes: Melodies) -> Self:
         """Name the melodies by their exact ids, so that "kk1.csv" becomes "KK1".

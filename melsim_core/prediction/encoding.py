@@ -1,5 +1,6 @@
 """Melodies seen through a system of viewpoints, as the integer tables that compiled code takes."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from melsim_core.errors import MelsimError, quote_names
 from melsim_core.melody import Melody
 from melsim_core.viewpoints import BuiltIn, NoteColumns, Viewpoint
 from melsim_core.viewpoints.base import as_codes, evaluate
+from melsim_core.viewpoints.links import link_defined
 
 from .system import Factor, System
 from .workspace import NO_SYMBOL, NOBODY, SymbolTables
@@ -75,15 +77,14 @@ def encode(system: System, melodies: Sequence[Melody] | NoteColumns) -> EncodedN
     }
     names = [*system.attributes, *(name for member in members.values() for name in member.inputs)]
     contexts = {
-        name: np.reshape(member.contexts(notes), (-1, notes.starts[-1]))
+        name: np.array(member.contexts(notes)).reshape(-1, notes.starts[-1])
         for name, member in members.items()
     }
-    defined = {part.name: part.defined(notes) for part in system.parts}
     return EncodedNotes(
         notes.melodies,
         {name: notes[name] for name in names},
         contexts,
-        np.array([np.all([defined[part.name] for part in link], axis=0) for link in system.links]),
+        np.array([link_defined(notes, link) for link in system.links]),
     )
 
 
@@ -116,7 +117,7 @@ def make_tables(
 
     starts = starts_of(notes.melodies)
     index = {name: k for k, name in enumerate(system.attributes)}
-    values = {name: np.union1d(notes.attributes[name], alphabets[name]) for name in index}
+    values = {name: _distinct(notes.attributes[name], alphabets[name]) for name in index}
     positions = np.array([values[name].searchsorted(notes.attributes[name]) for name in index])
     always_possible = np.zeros((len(index), max(map(len, values.values()))), np.uint8)
     for name, k in index.items():
@@ -137,18 +138,18 @@ def make_tables(
             a = index[factor.attribute]
             contexts, examples = _number_contexts(factor, notes)
             widths = [len(values[name]) for name in [*factor.others, factor.attribute]]
-            check_size(cells + len(examples) * int(np.prod(widths)))
+            check_size(cells + len(examples) * math.prod(widths))
             table, sizes[v, a], variants[v, a] = _symbol_table(factor, notes, examples, values)
-            check_size(int(np.maximum(sizes[v], 1).prod()))
+            check_size(math.prod(filter(None, sizes[v].tolist())))
             row = np.zeros(starts[-1], np.int64)
             if not (table == table[0]).all():  # with one row, the model can keep its alphabet
                 row += contexts * table.shape[1]
             for k, name in enumerate(factor.others):
-                strides[v, a, index[name]] = np.prod(widths[k + 1 :])
+                strides[v, a, index[name]] = math.prod(widths[k + 1 :])
                 row += positions[index[name]] * strides[v, a, index[name]]
             rows[v, a] = cells + row
             sequences[v] = sequences[v] * sizes[v, a] + table.ravel()[row + positions[a]]
-            one_to_one[v] = _is_simple(factors) and np.diff(np.sort(table)).all()
+            one_to_one[v] = _is_simple(factors) and _has_no_repeats(table)
             symbols.append(table.ravel())
             cells += table.size
     sequences[~notes.defined] = NOBODY
@@ -182,6 +183,12 @@ def _is_simple(factors: list[Factor]) -> bool:
     return len(factors) == 1 and not factors[0].others and not factors[0].tests
 
 
+def _has_no_repeats(table: np.ndarray) -> bool:
+    """Whether the symbols within each row all differ."""
+    ordered = np.sort(table)
+    return bool((ordered[:, 1:] != ordered[:, :-1]).all())
+
+
 def _has_inverse(link: Sequence[Viewpoint]) -> bool:
     return all(part.has_inverse for part in link if isinstance(part, BuiltIn))
 
@@ -210,9 +217,9 @@ def _symbol_table(
     parts that do not rest on the factor's own attribute are variants, and are numbered in a run.
     """
     varied = [*factor.others, factor.attribute]
-    axes: tuple[np.ndarray, ...] = np.ix_(examples, *(values[name] for name in varied))
-    at, *grid = axes
-    shape = np.broadcast_shapes(at.shape, *(axis.shape for axis in grid))
+    axes = [examples, *(values[name] for name in varied)]
+    shape = tuple(map(len, axes))
+    at, *grid = (axis.reshape(-1, *[1] * (len(varied) - k)) for k, axis in enumerate(axes))
     candidates = dict(zip(varied, grid, strict=True))
 
     def tabulate(member: Viewpoint) -> Floats:
@@ -221,11 +228,11 @@ def _symbol_table(
             for name in member.inputs
         ]
         arguments += [context[at] for context in notes.contexts[member.name]]
-        return np.broadcast_to(evaluate(member, arguments), shape).ravel()
+        return np.full(shape, evaluate(member, arguments)).ravel()
 
     def number(parts: list[Viewpoint]) -> tuple[Ints, int]:
         if not parts:
-            return np.zeros(np.prod(shape), np.int64), 1
+            return np.zeros(math.prod(shape), np.int64), 1
         return _number_rows([as_codes(tabulate(part)) for part in parts])
 
     own, own_count = number([part for part in factor.parts if part.attribute == factor.attribute])
@@ -242,9 +249,15 @@ def _identities(melodies: Sequence[Melody]) -> Ints:
     return np.array([numbers.setdefault(m.fingerprint, len(numbers)) for m in melodies], np.int64)
 
 
+def _distinct(*arrays: np.ndarray) -> np.ndarray:
+    """The distinct values of them all, in order."""
+    # When asked for counts, numpy sorts. That is quicker here than its hashing.
+    return np.unique(np.concatenate(arrays), return_counts=True)[0]
+
+
 def _number_rows(columns: Sequence[np.ndarray]) -> tuple[Ints, int]:
     """A number from 0 for each distinct row across the columns, and how many there are."""
-    distinct = np.unique(columns[0])
+    distinct = _distinct(columns[0])
     numbers = distinct.searchsorted(columns[0])
     if len(columns) == 1:
         return numbers, len(distinct)

@@ -15,7 +15,7 @@ from .system import System
 from .workspace import NOBODY, SymbolTables, Workspace, allocate_counts, allocate_workspace
 
 _COMFORTABLE_CELLS = 2_000_000  # above this, many jobs are quicker in two halves
-_SYMBOLS_PER_PIECE = 100_000  # some milliseconds of work
+_STEPS_PER_PIECE = 100_000  # some milliseconds of work
 
 
 class Prediction(NamedTuple):
@@ -72,8 +72,9 @@ class ViewpointModel(NamedTuple):
         def run_part(part: slice) -> None:
             self._run(tables, jobs[part], groups, out[part])
 
-        symbols_per_job = notes.defined.size // len(notes.melodies)
-        grain = 1 + _SYMBOLS_PER_PIECE // symbols_per_job
+        steps_per_note = len(self.system.links) + len(groups.attributes)
+        steps_per_job = steps_per_note * notes.defined.shape[1] // len(notes.melodies)
+        grain = max(_STEPS_PER_PIECE // steps_per_job, 1)
         if known:  # each piece indexes the corpus afresh
             grain = max(grain, len(jobs) // thread_count())
         in_threads(run_part, len(jobs), grain=grain)

@@ -47,6 +47,7 @@ class NoteColumns:
     def __init__(self, melodies: Sequence[Melody]) -> None:
         self.melodies = list(melodies)
         self.starts = starts_of(self.melodies)
+        self.lengths = self.starts[1:] - self.starts[:-1]
         self._columns: dict[str, Floats] = {}
 
     def __getitem__(self, attribute: str) -> Floats:
@@ -66,7 +67,7 @@ class NoteColumns:
     @functools.cached_property
     def times(self) -> Floats:
         """Each note's onset, in crotchets from the barline before its melody."""
-        elapsed = np.cumsum(to_ticks(self["onset"]))
+        elapsed = to_ticks(self["onset"]).cumsum()
         first_onsets = to_ticks(np.array([melody.onsets[0] for melody in self.melodies]))
         return (elapsed + self.for_each_note(first_onsets - elapsed[self.starts[:-1]])) / TICKS
 
@@ -82,11 +83,11 @@ class NoteColumns:
 
     def for_each_note(self, by_melody: Sequence[float] | np.ndarray) -> np.ndarray:
         """A value for each melody, repeated for each of its notes."""
-        return np.repeat(by_melody, np.diff(self.starts))
+        return np.asarray(by_melody).repeat(self.lengths)
 
     def previous(self, values: Floats) -> Floats:
         """The value at the note before. A first note has its own."""
-        before = np.roll(values, 1)
+        before = np.concatenate([values[:1], values[:-1]])
         before[self.starts[:-1]] = values[self.starts[:-1]]
         return before
 

@@ -128,7 +128,8 @@ def evaluate(viewpoint: Viewpoint, arguments: Sequence[Floats]) -> Floats:
     """A viewpoint's values, for arguments that are broadcast together."""
     with np.errstate(all="ignore"):  # the model also asks about an IOI of 0
         values = np.asarray(viewpoint.value(*arguments), np.float64)
-    return np.broadcast_to(values, np.broadcast_shapes(*(each.shape for each in arguments)))
+    shape = np.broadcast(*arguments).shape
+    return values if values.shape == shape else np.broadcast_to(values, shape)
 
 
 def as_codes(values: Floats) -> Ints:

@@ -33,6 +33,8 @@ class BuiltIn(Viewpoint):
         Whether it rests on its test's attribute too.
     has_inverse
         Whether IDyOM can turn its symbols back into notes, which changes one of IDyOM's results.
+    has_gaps
+        Whether `value` can be NaN after the first notes.
     """
 
     idyom_name: str = ""
@@ -41,6 +43,7 @@ class BuiltIn(Viewpoint):
     test: "BuiltIn | None" = None
     is_threaded: bool = False
     has_inverse: bool = True
+    has_gaps: bool = True
 
     def __post_init__(self) -> None:
         """Only those with a name in IDyOM are registered. The others are tests."""
@@ -58,7 +61,9 @@ class BuiltIn(Viewpoint):
         return self.context_columns(notes)
 
     def defined(self, notes: NoteColumns) -> Bools:
-        is_defined = super().defined(notes) & ~np.isnan(_note_values(self, notes))
+        is_defined = super().defined(notes)
+        if self.has_gaps:
+            is_defined &= ~np.isnan(_note_values(self, notes))
         if self.test is not None:
             is_defined &= _note_values(self.test, notes) == 1
         return is_defined
@@ -96,15 +101,16 @@ _TIME = "tempo delay"
 _KEY = ("key_signature", "mode")
 _BAR = ("bar_length",)
 _METRE = ("bar_length", "pulses")
+_NO_GAPS: dict[str, Any] = {"has_gaps": False}
 _NO_INVERSE: dict[str, Any] = {"has_inverse": False}
 
 # The paper's six, and the scale degree.
-_define("pitch cpitch", "pitch", f.itself, 0, f.nothing, _TIME)
-_define("interval cpint", "pitch", np.subtract, 1, None, _ALL)
-_define("contour contour", "pitch", f.direction, 1, None, _ALL)
-_define("onset onset", "onset", np.add, 0, f.last_onset, "transposition")
-_define("ioi ioi", "onset", f.itself, 1, f.nothing, "transposition delay")
-_define("ioi_contour ioi-contour", "onset", f.direction, 2, None, _ALL)
+_define("pitch cpitch", "pitch", f.itself, 0, f.nothing, _TIME, **_NO_GAPS)
+_define("interval cpint", "pitch", np.subtract, 1, None, _ALL, **_NO_GAPS)
+_define("contour contour", "pitch", f.direction, 1, None, _ALL, **_NO_GAPS)
+_define("onset onset", "onset", np.add, 0, f.last_onset, "transposition", **_NO_GAPS)
+_define("ioi ioi", "onset", f.itself, 1, f.nothing, "transposition delay", **_NO_GAPS)
+_define("ioi_contour ioi-contour", "onset", f.direction, 2, None, _ALL, **_NO_GAPS)
 _define("scale_degree cpintfref", "pitch", f.scale_degree, 0, f.nothing, _ALL, reads=_KEY)
 _USUAL = tuple(VIEWPOINTS)
 

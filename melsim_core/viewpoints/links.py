@@ -1,5 +1,6 @@
 """Links of viewpoints, and melodies as sequences of their symbols."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,10 +47,15 @@ def link_codes(notes: NoteColumns, link: Sequence[Viewpoint]) -> tuple[Ints, Boo
 
     Equal values have equal codes in every call. A link's code is a 64-bit hash of its parts.
     """
-    codes = np.zeros(notes.starts[-1], dtype=np.int64)
-    for part in link:
+    codes = note_codes(link[0], notes)
+    for part in link[1:]:
         codes = (codes ^ (codes >> 31)) * 0x2545F4914F6CDD1D + note_codes(part, notes)
-    return codes, np.all([part.defined(notes) for part in link], axis=0)
+    return codes, link_defined(notes, link)
+
+
+def link_defined(notes: NoteColumns, link: Sequence[Viewpoint]) -> Bools:
+    """Whether each note has a value for every part."""
+    return functools.reduce(np.logical_and, (part.defined(notes) for part in link))
 
 
 def symbol_sequences(melodies: Sequence[Melody], link: Sequence[Viewpoint]) -> tuple[Ints, Ints]:
@@ -62,5 +68,5 @@ def symbol_sequences(melodies: Sequence[Melody], link: Sequence[Viewpoint]) -> t
     codes, is_defined = link_codes(notes, link)
     codes[~is_defined] = _NO_VALUE
     skipped = notes_before(link)
-    lengths = np.maximum(np.diff(notes.starts) - skipped, 0)
-    return codes[notes.positions >= skipped], np.append(0, np.cumsum(lengths))
+    lengths = np.maximum(notes.lengths - skipped, 0)
+    return codes[notes.positions >= skipped], np.concatenate([[0], lengths.cumsum()])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from melsim_core._support.memory import without_garbage_collection
+
 SCALE = 0.042  # pixels to one of Verovio's units
 
 # Sizes in Verovio's units.
@@ -40,6 +42,7 @@ class Engraving(NamedTuple):
         return "".join(attributes(p) if isinstance(p, int) else p for p in self.pieces)
 
 
+@without_garbage_collection()
 def read_engraving(svg: str, suffix: str, tops: Sequence[float] = ()) -> Engraving:
     """Read the SVG that Verovio drew from `as_mei`.
 

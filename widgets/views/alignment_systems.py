@@ -14,6 +14,7 @@ from melsim_widgets.engraving.verovio_svg import Engraving
 from .staff_parts import WIDTH
 
 _FULL_SYSTEM = 4  # filling a system is worth parting this many linked notes
+_LEAST_FILLED = 0.6  # or else tunes whose links cross would be cut into single bars
 
 
 class _Line(NamedTuple):
@@ -58,11 +59,10 @@ def systems(
 
 def _best_stop(upper: dict[int, float], lower: dict[int, float], links: Floats) -> tuple[int, int]:
     """The stops that best fill a system, while parting the fewest linked notes."""
-
-    def merit(stop: tuple[int, int]) -> float:
-        i, j = stop
-        is_parted = (links[:, 0] < i) != (links[:, 1] < j)
-        return _FULL_SYSTEM * (upper[i] + lower[j]) / 2 - float(np.sum(links[is_parted, 2]))
-
     _, *advances = itertools.product(upper, lower)
-    return max(advances, key=merit)
+    well_filled = [(i, j) for i, j in advances if max(upper[i], lower[j]) >= _LEAST_FILLED]
+    advances = well_filled or advances
+    stops = np.array(advances)
+    is_parted = (links[:, 0] < stops[:, :1]) != (links[:, 1] < stops[:, 1:])
+    fullness = np.array([upper[i] + lower[j] for i, j in advances]) / 2
+    return advances[np.argmax(_FULL_SYSTEM * fullness - is_parted @ links[:, 2])]

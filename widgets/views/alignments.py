@@ -28,6 +28,15 @@ class _Style(NamedTuple):
     colour: str
 
 
+class _Step(NamedTuple):
+    """A row of an alignment."""
+
+    notes: tuple[int, int]  # of x and of y
+    weight: float
+    style: _Style
+
+
+_NO_NOTE = -1
 _STYLES = {
     "match": _Style("matched", BLUE),
     "substitute": _Style("changed", ORANGE),
@@ -63,13 +72,14 @@ def aligned(x: Melody, y: Melody, table: pd.DataFrame) -> View:
     >>> y = ms.Melody([60, 62, 65, 60], [0, 1, 2, 3], id="y")
     >>> view = mw.aligned(x, y, ms.measures.TransposedEditDistance().align(x, y))
     """
-    pairs = _by_weight(table).dropna(subset=["x_note", "y_note"])
+    steps = _steps(table)
     links = [
-        Link(row.x_note, row.y_note, row.weight, style_of(row.operation).colour)
-        for row in pairs.itertuples()
+        Link(*step.notes, step.weight, step.style.colour)
+        for step in steps
+        if _NO_NOTE not in step.notes
     ]
-    upper = _staff_options(x, _note_styles(table, "x_note"))
-    lower = _staff_options(y, _note_styles(table, "y_note"))
+    upper = _staff_options(x, _note_styles(steps, 0))
+    lower = _staff_options(y, _note_styles(steps, 1))
     return stack(alignment(x, y, links, upper=upper, lower=lower), operation_key(table))
 
 
@@ -104,10 +114,11 @@ def why_alike(x: Melody, y: Melody, measure: Measure) -> Figure:
         x = x.excerpt(0, _MOST_ALIGNED)
         y = y.excerpt(0, _MOST_ALIGNED)
     table = aligner.align(x, y)
+    steps = _steps(table)
     return figure(
         f"Note against note, by {aligner.name}",
         source_of([x, y]),
-        text(f"Notes above: {_tally(table, 'x_note')}. Notes below: {_tally(table, 'y_note')}."),
+        text(f"Notes above: {_tally(steps, 0)}. Notes below: {_tally(steps, 1)}."),
         aligned(x, y, table),
     )
 
@@ -117,19 +128,25 @@ def style_of(operation: str) -> _Style:
     return _STYLES.get(operation, _Style(operation, GREEN))
 
 
-def _by_weight(table: pd.DataFrame) -> pd.DataFrame:
+def _steps(table: pd.DataFrame) -> list[_Step]:
     """An alignment from its least certain row to its most certain."""
-    return table.assign(weight=table.get("weight", 1.0)).sort_values("weight", kind="stable")
+    x_notes, y_notes = (
+        [_NO_NOTE if pd.isna(note) else int(note) for note in table[column].tolist()]
+        for column in ("x_note", "y_note")
+    )
+    weights = table["weight"].tolist() if "weight" in table else [1.0] * len(table)
+    styles = map(style_of, table["operation"].tolist())
+    steps = map(_Step, zip(x_notes, y_notes, strict=True), weights, styles)
+    return sorted(steps, key=lambda step: step.weight)
 
 
-def _note_styles(table: pd.DataFrame, column: str) -> dict[int, _Style]:
-    """The style of the most probable operation on each note in a column."""
-    rows = _by_weight(table).dropna(subset=column)
-    return dict(zip(rows[column].astype(int), map(style_of, rows["operation"]), strict=True))
+def _note_styles(steps: list[_Step], side: int) -> dict[int, _Style]:
+    """The style of the most probable operation on each note of x (side 0) or of y (side 1)."""
+    return {step.notes[side]: step.style for step in steps if step.notes[side] != _NO_NOTE}
 
 
-def _tally(table: pd.DataFrame, column: str) -> str:
-    counts = Counter(style.words for style in _note_styles(table, column).values())
+def _tally(steps: list[_Step], side: int) -> str:
+    counts = Counter(style.words for style in _note_styles(steps, side).values())
     return ", ".join(f"{count:,} {words}" for words, count in counts.most_common())
 
 

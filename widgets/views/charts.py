@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from melsim_core.errors import MelsimError
@@ -103,7 +104,14 @@ def chart(drawing: Any, *, click: str | None = None, fields: str | Sequence[str]
 
 def records(table: pd.DataFrame) -> Spec:
     """A table as the data of a chart. Missing values become null."""
-    return {"values": table.astype(object).where(table.notna(), None).to_dict("records")}
+    names = table.columns.tolist()
+    cells = np.where(table.isna(), None, table.to_numpy(dtype=object))  # type: ignore[call-overload]
+    rows = [[_plain(cell) for cell in row] for row in cells.tolist()]
+    return {"values": [dict(zip(names, row, strict=True)) for row in rows]}
+
+
+def _plain(cell: Any) -> Any:
+    return cell.item() if isinstance(cell, np.generic) else cell
 
 
 def axis(field: str, title: str | None = None, *, ticks: int | None = None, **scale: Any) -> Spec:

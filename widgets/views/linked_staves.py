@@ -14,13 +14,14 @@ from .alignment_systems import systems
 from .base import View, component
 from .colours import BLUE
 from .sound import playable
-from .staff_parts import draw_staves, excerpt, heading, unless_copyrighted
+from .staff_parts import WIDTH, draw_staves, excerpt, heading, unless_copyrighted
 from .svg import Svg, svg_document, svg_joined, svg_paragraph
 
 _GAP = 44  # pixels between the staves
 _SYSTEM_GAP = 34
 _LOOSE_END = 24
 _MOST_STRETCH = 4
+_LEVEL_ENOUGH = 0.05  # the share by which linked passages may differ in width
 
 
 class Link(NamedTuple):
@@ -102,19 +103,25 @@ def _wrapped(
     x: Melody, y: Melody, links: Sequence[Link]
 ) -> tuple[Engraving, Engraving, list[list[int]]]:
     """Both melodies, engraved on shared systems; and for each, the system of every note."""
-    lines, stretches = _engrave_in_step(x, y, links)
+    melodies = (x, y)
+    lines = [engrave(x), engrave(y)]
+    steps = _linked_steps(links)
+    # The tighter melody is spread out, to keep the links level.
+    widths = [_width_of(notes, line) for notes, line in zip(steps, lines, strict=True)]
+    ratios = [min(max(widths) / width, _MOST_STRETCH) if width else 1.0 for width in widths]
+    lines = list(map(_spread, lines, ratios))
     strengths = np.array([link[:3] for link in links], dtype=float).reshape(-1, 3)
     tops: list[dict[int, float]] = [{}, {}]
     rows: list[list[int]] = [[], []]
     depth = 0.0
-    for row, both in enumerate(systems((x, y), lines, strengths)):
+    for row, both in enumerate(systems(melodies, lines, strengths)):
         for side, notes in enumerate(both):
             if notes:
                 tops[side][notes.start] = depth + lines[side].places[0].top
                 rows[side] += [row] * len(notes)
                 depth += lines[side].height
             depth += _GAP if side == 0 else _SYSTEM_GAP
-    upper, lower = map(engrave_systems, (x, y), tops, stretches)
+    upper, lower = map(_engrave_spread, melodies, tops, lines, steps, ratios)
     return upper, lower._replace(height=depth - _SYSTEM_GAP + 6), rows
 
 
@@ -139,27 +146,38 @@ def _curve(link: Link, a: Place, b: Place, shift: int) -> str:
     return f'<path d="{path}" stroke="{escape(link.colour)}" opacity="{link.strength:.2f}"/>'
 
 
-def _engrave_in_step(
-    x: Melody, y: Melody, links: Sequence[Link]
-) -> tuple[list[Engraving], list[float]]:
-    """Each melody on one line, and its stretch. The tighter is stretched to keep links level."""
-    melodies = (x, y)
-    engravings = [engrave(x), engrave(y)]
+def _linked_steps(links: Sequence[Link]) -> tuple[list[int], list[int]]:
+    """For each melody, the linked notes that follow linked notes in both."""
     pairs = {(link.i, link.j) for link in links}
     steps = [(i, j) for i, j in sorted(pairs) if (i - 1, j - 1) in pairs]
-    stretches = [1.0, 1.0]
-    if not steps:
-        return engravings, stretches
+    return [i for i, _ in steps], [j for _, j in steps]
 
-    def width_of_steps(side: int) -> float:
-        places = engravings[side].places
-        return sum(places[step[side]].x - places[step[side] - 1].x for step in steps)
 
-    tight, loose = (1, 0) if width_of_steps(1) < width_of_steps(0) else (0, 1)
-    for _ in range(3):  # crowded notes do not spread in proportion, so one round may not do
-        ratio = width_of_steps(loose) / width_of_steps(tight)
-        if abs(ratio - 1) < 0.02:
-            break
-        stretches[tight] = float(np.clip(stretches[tight] * ratio, 1, _MOST_STRETCH))
-        engravings[tight] = engrave(melodies[tight], stretch=stretches[tight])
-    return engravings, stretches
+def _width_of(notes: Iterable[int], engraving: Engraving) -> float:
+    """The sum of the spaces before these notes."""
+    return sum(engraving.places[note].x - engraving.places[note - 1].x for note in notes)
+
+
+def _spread(line: Engraving, ratio: float) -> Engraving:
+    """Where the notes of one line would fall, with every space `ratio` times as wide."""
+    left = line.places[0].x
+    places = tuple(place._replace(x=left + (place.x - left) * ratio) for place in line.places)
+    return line._replace(places=places, width=left + (line.width - left) * ratio)
+
+
+def _engrave_spread(
+    melody: Melody, tops: Mapping[int, float], aim: Engraving, notes: Sequence[int], ratio: float
+) -> Engraving:
+    """A melody on its systems, with the spaces before `notes` about as wide as in `aim`."""
+    if ratio < 1 + _LEVEL_ENOUGH:
+        return engrave_systems(melody, tops, 1)
+    engraving = engrave_systems(melody, tops, ratio)
+    within_systems = [note for note in notes if note not in tops]
+    if not within_systems:
+        return engraving
+    # Crowded notes do not spread in proportion, so they may need a second try.
+    shortfall = _width_of(within_systems, aim) / _width_of(within_systems, engraving)
+    more = min(shortfall, WIDTH / engraving.width, _MOST_STRETCH / ratio)
+    if more < 1 + _LEVEL_ENOUGH:
+        return engraving
+    return engrave_systems(melody, tops, ratio * more)

@@ -65,7 +65,7 @@ def screen(
     rule = check_choice("rule", "relative" if rule is None else rule, RULES)
     tunes = as_collection(tunes)
     ratings = read_ratings(ratings, tunes)
-    raters = ratings.by_rater.columns
+    raters = ratings.rater_index
     table = ratings.table
     top = table["rating"].max() if top is None else top
     point = _one_point(table["rating"], top)
@@ -121,10 +121,13 @@ def _one_point(ratings: pd.Series, top: float) -> float:
 
 def _stands_out(missed: pd.Series, met: pd.Series) -> pd.Series:
     """Whether each rater missed too many checks to be like the other raters."""
+    missed_many = (missed >= _FEWEST_MISSES) & (missed >= _LEAST_SHARE_MISSED * met)
+    if not missed_many.any():
+        return missed_many
+
     from scipy.stats import hypergeom
 
-    p = hypergeom.sf(missed - 1, met.sum(), missed.sum(), met)
-    return (missed >= _FEWEST_MISSES) & (missed >= _LEAST_SHARE_MISSED * met) & (p < _LEVEL)
+    return missed_many & (hypergeom.sf(missed - 1, met.sum(), missed.sum(), met) < _LEVEL)
 
 
 def _identical(ratings: Ratings, tunes: Collection) -> list[tuple[str, str]]:

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from melsim_core._support.checks import check_choice
+from melsim_core._support.memory import without_garbage_collection
 from melsim_core.errors import MelsimError, Notice, quote_names
 from melsim_core.formats.files import File, damaged, open_zip
 
@@ -59,6 +60,7 @@ def _tidy(text: str) -> str:
     return GUARDED_FORMULA.sub(r"\1", text).strip()
 
 
+@without_garbage_collection()
 def _filled(
     name: str, lines: Iterable[tuple[int, Sequence[Any]]], tidy: Callable[[Any], str] = _cell_text
 ) -> list[Row]:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from melsim_core._support.arrays import Bools, Floats, Ints
 from melsim_core._support.checks import check_choice
-from melsim_core._support.ragged import starts_of
 from melsim_core.collection import Melodies, melodies_in
 from melsim_core.melody import Melody
 from melsim_core.prediction import explaining
@@ -236,7 +235,7 @@ def distances(
     subsets: Bools | None = None,
 ) -> list[Floats]:
     """Each kind of distance ``[pair, subset of the viewpoints]``, of melodies i given j."""
-    lengths = np.diff(starts_of(notes.melodies))[:, None]
+    lengths = np.array([len(melody) for melody in notes.melodies])[:, None]
     count = len(i)
     x = i
     y = j

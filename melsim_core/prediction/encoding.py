@@ -122,7 +122,7 @@ def make_tables(
     always_possible = np.zeros((len(index), max(map(len, values.values()))), np.uint8)
     for name, k in index.items():
         always_possible[k, values[name].searchsorted(alphabets[name])] = 1
-    check_size(np.diff(starts).max() * always_possible.shape[1])
+    check_size(max(map(len, notes.melodies)) * always_possible.shape[1])
 
     shape = len(system.links), len(index)
     rows = np.zeros((*shape, starts[-1]), np.uint32)
@@ -251,8 +251,11 @@ def _identities(melodies: Sequence[Melody]) -> Ints:
 
 def _distinct(*arrays: np.ndarray) -> np.ndarray:
     """The distinct values of them all, in order."""
-    # When asked for counts, numpy sorts. That is quicker here than its hashing.
-    return np.unique(np.concatenate(arrays), return_counts=True)[0]
+    ordered = np.concatenate(arrays)  # np.unique takes several times as long
+    ordered.sort()
+    before = ordered[:-1]
+    is_new = (ordered[1:] != before) & (before == before)  # NaN counts once
+    return np.concatenate([ordered[:1], ordered[1:][is_new]])
 
 
 def _number_rows(columns: Sequence[np.ndarray]) -> tuple[Ints, int]:

@@ -73,8 +73,8 @@ class ViewpointModel(NamedTuple):
             self._run(tables, jobs[part], groups, out[part])
 
         steps_per_note = len(self.system.links) + len(groups.attributes)
-        steps_per_job = steps_per_note * notes.defined.shape[1] // len(notes.melodies)
-        grain = max(_STEPS_PER_PIECE // steps_per_job, 1)
+        steps = steps_per_note * int(tables.lengths[jobs[:, 0]].sum())
+        grain = max(len(jobs) * _STEPS_PER_PIECE // max(steps, 1), 1)
         if known:  # each piece indexes the corpus afresh
             grain = max(grain, len(jobs) // thread_count())
         in_threads(run_part, len(jobs), grain=grain)
@@ -99,7 +99,7 @@ class ViewpointModel(NamedTuple):
 
     def _run(self, tables: SymbolTables, jobs: Ints, groups: Groups, out: Floats) -> Workspace:
         counts = allocate_counts(tables, for_all=tables.corpus_size > 0)
-        lengths = np.diff(tables.starts)[jobs[:, 0]]
+        lengths = tables.lengths[jobs[:, 0]]
         alphabet, work = allocate_workspace(tables, lengths.max())
         is_frozen = not (self.learns or tables.corpus_size)
         memos = allocate_memo(counts, alphabet, lengths.sum() if is_frozen else 0)

@@ -41,6 +41,11 @@ class SymbolTables(NamedTuple):
     identities: Ints  # [melody]: equal for melodies with the same notes
     corpus_size: int  # how many melodies, from the first, the model knows beforehand
 
+    @property
+    def lengths(self) -> Ints:
+        """How many notes each melody has."""
+        return self.starts[1:] - self.starts[:-1]
+
 
 class Workspace(NamedTuple):
     """One thread's arrays. After a run they hold the details of the last job."""
@@ -67,7 +72,7 @@ class Workspace(NamedTuple):
 
 def allocate_counts(tables: SymbolTables, *, for_all: bool) -> ContextCounts:
     """Room to index all the melodies, or any one, for every viewpoint."""
-    lengths = np.diff(tables.starts) + 1  # each is followed by an end symbol
+    lengths = tables.lengths + 1  # each is followed by an end symbol
     indexed = lengths.sum() if for_all else lengths.max()
     return allocate(len(tables.sequences), indexed, _most_symbols(tables))
 
@@ -79,8 +84,9 @@ def allocate_workspace(tables: SymbolTables, notes: int) -> tuple[Alphabet, Work
     size = tables.always_possible.shape[1] + 1
     # A factor that varies with one attribute has at most a symbol for each candidate.
     most_in_factor = np.where(tables.strides.any(axis=2), tables.factor_sizes, size)
-    in_factor = np.clip(tables.factor_sizes, 1, np.maximum(most_in_factor, 1))
+    in_factor = np.maximum(np.minimum(tables.factor_sizes, most_in_factor), 1)
     members = in_factor.prod(axis=1).max() + 1
+    most_distinct = in_factor.max()
     alphabet = Alphabet(
         members=np.zeros(members, MEMBER),
         place=np.zeros(_most_symbols(tables), np.uint32),
@@ -93,9 +99,9 @@ def allocate_workspace(tables: SymbolTables, notes: int) -> tuple[Alphabet, Work
         which=np.zeros((attributes, size), np.uint32),
         shares=np.zeros((attributes, size)),
         class_counts=np.zeros(attributes, np.int64),
-        distinct=np.zeros((attributes, in_factor.max()), np.uint32),
+        distinct=np.zeros((attributes, most_distinct), np.uint32),
         distinct_counts=np.zeros(attributes, np.int64),
-        classes=np.zeros((attributes, in_factor.max()), np.int64),
+        classes=np.zeros((attributes, most_distinct), np.int64),
         masses=np.zeros(members),
         joint=np.zeros(members),
         points=np.zeros(notes, np.int64),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melsim_core._support.arrays import Floats, Ints
+from melsim_core._support.blas import with_one_blas_thread
 from melsim_core._support.checks import check_whole_number, generator
 from melsim_core._support.runtime import progress
 from melsim_core.errors import MelsimError, notify
@@ -29,6 +30,7 @@ class _Untestable(Exception):
     """A query's rankings say nothing about co-movement. The message says why."""
 
 
+@with_one_blas_thread
 def comovement_test(
     rankings: Queries, distances: Distances, seed: int = 0, *, permutations: int = 1999
 ) -> EffectTest:

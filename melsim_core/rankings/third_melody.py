@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from melsim_core._support.arrays import Floats, Ints
+from melsim_core._support.blas import with_one_blas_thread
 from melsim_core._support.checks import check_whole_number, generator
 from melsim_core.errors import MelsimError, notify
 from melsim_core.judgements import Queries, Rankings, queries_in
@@ -22,6 +23,7 @@ class _Scores(NamedTuple):
     weight: float
 
 
+@with_one_blas_thread
 def context_test(
     rankings: Queries, distances: Distances, seed: int = 0, *, permutations: int = 9999
 ) -> EffectTest:

@@ -21,8 +21,8 @@ def test_does_order_matter():
 def test_do_the_tasks_agree():
     results = rehearse("2. Do the tasks agree?")
     assert round(results.study.minutes) == 21
-    assert len(results.kept) == 25
-    assert round(results.triads.agreement()["between_judges"], 2) == 0.82
+    assert len(results.kept) == 24
+    assert round(results.triads.agreement()["between_judges"], 2) == 0.87
     assert results.paradigms["r"].min() > 0.9
     assert results.paradigms["opposite"].sum() == 0
 

@@ -13,8 +13,8 @@ from melsim_core.melody import Melody
 RULES = {
     "relative": "ratings within a point of the top of the scale on identical pairs, and within a "
     "point of each other on repeated pairs. To fail, a rater must miss two or more of these "
-    "checks, at least a third of them, and clearly more than the others (Fisher's exact test, "
-    "p < .002)",
+    "checks, at least a third of them, and clearly more than the others who pass (Fisher's exact "
+    "test, p < .002)",
     "retest": "at least 85% of identical pairs within a point of the top of the scale, and "
     "Kendall's τ of at least .5 on repeated pairs",
     "session": "every identical pair within a point of the top of the scale, and every repeated "
@@ -120,14 +120,23 @@ def _one_point(ratings: pd.Series, top: float) -> float:
 
 
 def _stands_out(missed: pd.Series, met: pd.Series) -> pd.Series:
-    """Whether each rater missed too many checks to be like the other raters."""
+    """Whether each rater missed too many checks to be like the other raters.
+
+    Those who stand out are set aside and the test is repeated, so no guesser hides another.
+    """
     missed_many = (missed >= _FEWEST_MISSES) & (missed >= _LEAST_SHARE_MISSED * met)
     if not missed_many.any():
         return missed_many
 
     from scipy.stats import hypergeom
 
-    return missed_many & (hypergeom.sf(missed - 1, met.sum(), missed.sum(), met) < _LEVEL)
+    stands_out = pd.Series(False, missed.index)
+    while True:
+        p = hypergeom.sf(missed - 1, met[~stands_out].sum(), missed[~stands_out].sum(), met)
+        newly = missed_many & ~stands_out & (p < _LEVEL)
+        if not newly.any():
+            return stands_out
+        stands_out |= newly
 
 
 def _identical(ratings: Ratings, tunes: Collection) -> list[tuple[str, str]]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
 
 from melsim_core._support.arrays import Floats, Ints
+from melsim_core._support.blas import with_one_blas_thread
 from melsim_core._support.checks import generator
 from melsim_core.prediction.memories import Batch, Forecast
 
@@ -28,11 +28,8 @@ _NEARBY = softmax(-abs(PITCHES - PITCHES[:, None]) / 3, axis=1)
 _ANY_FIRST = softmax(-abs(PITCHES - 67) / 7)
 _IN_GROUP = np.array([[group == each for each, _ in FEATURES] for group in GROUPS], np.float32)
 
-# The matrices are small, so BLAS's threads would only wait for each other.
-_in_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
-
-@_in_one_thread
+@with_one_blas_thread
 def fitted(
     memory: Memory, copies: list[list[int]], seed: int, start: Weights | None = None
 ) -> Weights:
@@ -74,7 +71,7 @@ class Listener:
             forecast = self._forecast(notes.of(melodies), forgotten, with_details)
             yield Batch(melodies, {"pitch": forecast})
 
-    @_in_one_thread
+    @with_one_blas_thread
     def _forecast(self, notes: History, left_out: list[list[int]], with_details: bool) -> Forecast:
         described = self._memory.describe(notes, left_out)
         weights = self._weights.at(described.situations)[:, None]

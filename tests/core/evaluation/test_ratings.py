@@ -229,3 +229,17 @@ def test_the_system_that_made_the_ratings_is_found():
     assert fits.correlations.loc["contour, ioi", "D2"] == pytest.approx(-1)
     assert fits.best.loc["any", "system"] == "contour, ioi"
     assert fits.best.loc["any", "cross_validated"] == pytest.approx(-1)
+
+
+def test_one_guesser_does_not_hide_another():
+    tunes = [ms.Melody([60, 61 + k], [0, 1], id=str(k)) for k in range(4)]
+    answers = {f"honest {k}": [7, 7, 7, 7] for k in range(24)}
+    answers |= {"two misses": [7, 7, 2, 3], "four misses": [1, 4, 2, 3]}
+    rows = [
+        (rater, str(k), str(k), rating)
+        for rater, ratings in answers.items()
+        for k, rating in enumerate(ratings)
+    ]
+    table = pd.DataFrame(rows, columns=["rater", "first", "second", "rating"])
+    passed = ms.evaluation.screen(ms.Ratings(table), tunes)["passed"]
+    assert passed[~passed].index.tolist() == ["two misses", "four misses"]

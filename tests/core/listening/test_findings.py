@@ -48,7 +48,7 @@ def test_the_simulated_class_gives_the_answers_that_the_lesson_states(results):
     assert familiarity.high - familiarity.low > order.high - order.low
     careless = results.files.query("pseudonym in ('simulated 25', 'simulated 26')")["listener"]
     assert len(results.kept) == 24
-    assert set(results.responses) - set(results.kept) < set(careless)
+    assert set(results.responses) - set(results.kept) == set(careless)
     assert (
         set(results.rankings[0].judges) == set(results.triads.table["judge"]) == set(results.kept)
     )

@@ -12,7 +12,8 @@ from melsim_core.keys import Key
 from melsim_core.melody import bar_length
 
 from .fields import parse_number, read_metre
-from .files import MAX_BYTES, File, check_size, damaged
+from . import files
+from .files import File, check_size, damaged
 from .note_names import read_pitch
 from .piece import Part, Piece, ScoreNote, Unreadable
 
@@ -21,7 +22,7 @@ def read(file: File) -> Iterator[Piece]:
     data = file.data
     if data.startswith(b"\x1f\x8b"):
         try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(files.MAX_BYTES + 1)
         except (OSError, EOFError, zlib.error):
             raise damaged(file.name, "a gzip file") from None
         check_size(file.name, len(data))

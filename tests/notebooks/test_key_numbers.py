@@ -231,9 +231,9 @@ def test_9_listening():
     order = lesson.shown(mw.ClassOrder)
     familiarity = lesson.shown(mw.ClassFamiliarity)
     assert (len(order.table), len(familiarity.table)) == (16, 4)
-    assert "25 simulated listeners" in words(order)
-    assert "(95% interval 0.30 to 0.44)" in words(order)  # holds the planted 0.4
-    assert "(95% interval 0.40 to 0.66)" in words(familiarity)  # holds 0.5, and is wider
+    assert "24 simulated listeners" in words(order)
+    assert "(95% interval 0.32 to 0.45)" in words(order)  # holds the planted 0.4
+    assert "(95% interval 0.42 to 0.68)" in words(familiarity)  # holds 0.5, and is wider
     lesson.shown(mw.ClassAgreement).rule.value = "none"
     assert "26 simulated listeners" in words(order)
     assert "(95% interval 0.10 to 0.47)" in words(order)

@@ -234,3 +234,14 @@ def test_no_note_needs_more_than_three_ledger_lines(pitches):
 def test_a_reduction_keeps_a_last_note_that_is_tied_over_the_barline():
     tied = ms.parse("M:3/4\nL:1/4\nK:C\nCDE|FGA-|A3|")[0]
     assert ms.analysis.reduce(tied, "accent").melody.durations[-1] == 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_links_that_cross_do_not_cut_the_staves_into_scraps(seed):
+    random = np.random.default_rng(seed)
+    x = tune([0.5] * 160, random.integers(62, 79, 160))
+    y = tune(random.choice([0.25, 0.5, 1], 160), random.integers(62, 79, 160))
+    level = mw.alignment(x, y, [(k, k) for k in range(160)]).svg()
+    crossed = mw.alignment(x, y, list(enumerate(random.permutation(160)))).svg()
+    assert max(level.width, crossed.width) <= 960 + 99  # with room for the titles
+    assert crossed.height <= 2 * level.height

@@ -15,6 +15,7 @@ from melsim_core.formats.files import open_file
 from melsim_core.formats.loading import Loader, with_progress
 from melsim_core.formats.piece import Piece
 
+EXAMPLES = files("melsim_data") / "examples.json"
 # Each collection's folder, and the files in it that belong.
 _FOLDERS = {
     "bach": ("bach", r"bwv(?!846).*\.(mxl|xml)"),
@@ -31,18 +32,33 @@ _ANY_TUNE = re.compile(
 )
 
 
-def paths(name: str) -> list[Path]:
+def _folder(name: str) -> Path:
     spec = importlib.util.find_spec("music21")  # importing it would take half a second
-    folder, pattern = _FOLDERS[name]
-    root = Path(spec.origin if spec and spec.origin else "").parent / "corpus" / folder
+    root = Path(spec.origin if spec and spec.origin else "").parent / "corpus" / _FOLDERS[name][0]
     if not root.is_dir():
         raise MelsimError("The built-in music is missing. Install it with: pip install music21")
-    found = [path for path in root.iterdir() if re.fullmatch(pattern, path.name)]
+    return root
+
+
+def _examples() -> list[dict[str, str]]:
+    return json.loads(EXAMPLES.read_text("utf-8"))["tunes"]
+
+
+def paths(name: str) -> list[Path]:
+    """The files of a collection. For the examples, that is the file of each."""
+    if name == "examples":
+        folders = {each: _folder(each) for each in _FOLDERS}
+        sources = [example["source"].split("/") for example in _examples()]
+        return [folders[collection] / file for collection, file in sources]
+    _, pattern = _FOLDERS[name]
+    found = [path for path in _folder(name).iterdir() if re.fullmatch(pattern, path.name)]
     # Unlike `formats.natural_order`, this order minds letter case. Users index tunes by it.
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(4), path.stem))
 
 
 def read_collection(name: str, part: int | str | None, repeats: str) -> Collection:
+    if name == "examples":
+        return _read_examples(part, repeats)
     loader = Loader(part, repeats)
     for path in with_progress(paths(name), f"Reading {name}, once"):
         pieces = _pieces(name, path, part)
@@ -55,14 +71,12 @@ def read_collection(name: str, part: int | str | None, repeats: str) -> Collecti
     return loader.collection()
 
 
-def read_examples(part: int | str | None, repeats: str) -> Collection:
+def _read_examples(part: int | str | None, repeats: str) -> Collection:
     """The tunes listed in ``examples.json``, without reading the rest of their collections."""
     loader = Loader(part, repeats)
-    listed = json.loads(files("melsim_data").joinpath("examples.json").read_text("utf-8"))
-    where = {name: {path.name: path for path in paths(name)} for name in _FOLDERS}
-    for example in listed["tunes"]:
-        name, file = example["source"].split("/")
-        pieces = _pieces(name, where[name][file], part, example.get("number"))[:1]
+    for example, path in zip(_examples(), paths("examples"), strict=True):
+        name, _ = example["source"].split("/")
+        pieces = _pieces(name, path, part, example.get("number"))[:1]
         for piece in pieces:
             piece.id = example["id"]
             piece.meta = {key: example[key] for key in ("title", "family") if key in example}

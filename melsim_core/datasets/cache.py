@@ -48,7 +48,8 @@ def reading_code() -> list[Path]:
 
 @functools.cache
 def _code_hash() -> bytes:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in reading_code())).digest()
+    code = b"".join(path.read_bytes() for path in reading_code())
+    return hashlib.sha256(code + built_in.EXAMPLES.read_bytes()).digest()
 
 
 def _key(name: str) -> str:

@@ -7,7 +7,6 @@ from melsim_core._support.checks import check_choice
 from melsim_core.collection import Collection
 from melsim_core.errors import MelsimError, Notice, Shareable
 
-from . import built_in
 from .cache import cached_collection
 from .downloads import BUILT_IN, STUDIES, folder, is_present
 
@@ -36,8 +35,6 @@ def load(name: str, *, part: int | str | None = None, repeats: str = "written") 
     'Greensleeves (Aird)'
     """
     name = check_choice("data set", name, BUILT_IN | STUDIES)
-    if name == "examples":
-        return built_in.read_examples(part, repeats)
     if name not in BUILT_IN:
         return _load_study(name, part, repeats)
     tunes = cached_collection(name, part, repeats)

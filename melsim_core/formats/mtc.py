@@ -11,8 +11,8 @@ from melsim_core.formats.fields import is_compound
 from melsim_core.keys import Key
 from melsim_core.melody import bar_length
 
-from .fields import parse_number, read_metre
 from . import files
+from .fields import parse_number, read_metre
 from .files import File, check_size, damaged
 from .note_names import read_pitch
 from .piece import Part, Piece, ScoreNote, Unreadable

@@ -1,6 +1,5 @@
 """Built-in tunes as sure strangers, for a collection that may be nearly all one family."""
 
-import functools
 import hashlib
 import itertools
 import warnings
@@ -16,11 +15,6 @@ from melsim_core.melody import Melody
 OUTSIDERS = 16
 
 
-@functools.cache
-def _examples() -> Collection:
-    return datasets.load("examples")
-
-
 def _unlabelled(melody: Melody) -> Melody:
     """A copy without its id and meta. The new id is safe for a measure that caches by id."""
     digest = hashlib.sha256(melody.fingerprint).hexdigest()
@@ -29,7 +23,7 @@ def _unlabelled(melody: Melody) -> Melody:
 
 def choose_outsiders(tunes: Collection, measure: Measure) -> list[Melody]:
     """Built-in tunes, cut to lengths that the collection has."""
-    examples = [tune for tune in _examples() if measure.is_long_enough(tune)]
+    examples = [tune for tune in datasets.load("examples") if measure.is_long_enough(tune)]
     chosen = evenly_spaced(Collection(examples), OUTSIDERS)
     lengths = itertools.cycle(len(tune) for tune in evenly_spaced(tunes, OUTSIDERS))
     return [_unlabelled(tune.excerpt(0, min(len(tune), next(lengths)))) for tune in chosen]

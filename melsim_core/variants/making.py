@@ -1,5 +1,6 @@
 """Making variants of a melody, with chosen or random numbers of errors."""
 
+import bisect
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -191,7 +192,8 @@ def _vary(
 
 def _nearest_note(notes: list[slips.VariantNote], time: int) -> slips.VariantNote:
     """The note that starts nearest to a time."""
-    return min(notes, key=lambda note: abs(note.onset - time))
+    after = bisect.bisect_left(notes, time, key=lambda note: note.onset)
+    return min(notes[max(after - 1, 0) : after + 1], key=lambda note: abs(note.onset - time))
 
 
 def _as_melody(

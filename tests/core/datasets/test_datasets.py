@@ -173,3 +173,13 @@ def test_the_cache_is_keyed_by_all_the_code_that_reads():
     hashed = {path.resolve() for path in reading_code()}
     for function in (ms.load, abc.read, ms.Melody, ms.Key, built_in.read_collection):
         assert Path(inspect.getfile(function)).resolve() in hashed
+
+
+def test_the_examples_are_the_same_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("MELSIM_CACHE", str(tmp_path))
+    parsed, kept = (ms.datasets.load("examples") for _ in range(2))
+    assert len(list(tmp_path.iterdir())) == 1
+    assert [repr(tune._arguments()) for tune in kept] == [
+        repr(tune._arguments()) for tune in parsed
+    ]
+    assert kept.notices.equals(parsed.notices)

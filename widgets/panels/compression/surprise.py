@@ -1,6 +1,5 @@
 """How surprising is this tune, if you know that one?"""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,11 +24,6 @@ _DISTANCES = {
     "D3: larger D2 of both ways": "D3",
     "NCD: share of the cost alone": "NCD",
 }
-
-
-@functools.cache
-def _examples() -> ms.Collection:
-    return ms.datasets.load("examples")
 
 
 class Surprise(TwoTunes):
@@ -157,7 +151,7 @@ class Surprise(TwoTunes):
         others = strangers(x, y, self.tunes)
         which = "other tunes of the collection"
         if len(others) < _FEWEST_STRANGERS:
-            others = strangers(x, y, _examples())
+            others = strangers(x, y, ms.datasets.load("examples"))
             which = "built-in tunes"
         kind = "unrelated" if x.meta.get("family") else "other"
         found = standing(x, y, others, measure=model)

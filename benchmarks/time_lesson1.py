@@ -63,7 +63,7 @@ def _in_jupyterlab() -> Iterator[Row]:
         notebook.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
         notebook.page.wait_for_selector(".melsim-score", state="attached")
         taken = time.perf_counter() - start
-        yield Row("Run All to the first result", "JupyterLab", "60 tunes", taken, "s", "under 5 s")
+        yield Row("Run All to the first result", "JupyterLab", "60 tunes", taken, "s", "under 3 s")
         notebook.wait_for_cells()
         first, collection = notebook.panel(0), notebook.panel(3)
         clicks = {
@@ -74,7 +74,7 @@ def _in_jupyterlab() -> Iterator[Row]:
         for job, target in clicks.items():
             times = []
             for k in range(7):
-                target(k).scroll_into_view_if_needed()
+                target(k).evaluate("element => element.scrollIntoView()")
                 times.append(target(k).evaluate(_CLICK))
             yield Row(job, "JupyterLab", "60 tunes", statistics.median(times), "ms", _TARGET)
 

@@ -42,13 +42,17 @@ class _Library(JITCodeLibrary):
 
 
 class _Bitcode(_Library):
-    """Code that is only ever linked into its callers, and is optimised there."""
-
-    def _optimize_final_module(self) -> None:
-        pass
+    """Code that is only ever linked into its callers, and so needs no machine code."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _RawBitcode(_Bitcode):
+    """The same, left for its callers to optimise."""
+
+    def _optimize_final_module(self) -> None:
+        pass
 
 
 class _Compiler(Compiler):
@@ -65,7 +69,9 @@ class _Compiler(Compiler):
 class _CalleeCompiler(_Compiler):
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         self.state.flags.no_compile = True
-        self.state.library = _Bitcode(self.state.targetctx.codegen(), func.__qualname__)
+        # Random numbers are drawn a seventh faster if their code is optimised beforehand.
+        library = _Bitcode if str(func.__module__).startswith("numba.np.random") else _RawBitcode
+        self.state.library = library(self.state.targetctx.codegen(), func.__qualname__)
         return super().compile_extra(func)
 
 

@@ -1,5 +1,6 @@
 """How surprising is this tune, if you know that one?"""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import melsim_core as ms
 from melsim_core.collection import Melodies
 from melsim_core.errors import Shareable
 from melsim_core.relatives import Standing, standing, strangers
+from melsim_core.viewpoints import link_parts
 from melsim_widgets import controls, views
 from melsim_widgets.page import is_static
 from melsim_widgets.panel import Result
@@ -68,6 +70,7 @@ class Surprise(TwoTunes):
         order: int | None = None,
         note: int | None = None,
     ) -> None:
+        self._latest_standing = functools.lru_cache(maxsize=1)(_standing)  # a click keeps it
         super().__init__(
             tunes,
             x,
@@ -139,7 +142,7 @@ class Surprise(TwoTunes):
             )
             for tune, cost, own in zip(pair, costs, options, strict=True)
         ]
-        verdict, scale = self._standing(model, *pair)
+        verdict, scale = self._standing(*pair, tuple(map(link_parts, viewpoints)), distance, order)
         title = f"What each note costs: {model.name}"
         pages = views.page_links(max(map(len, pair)), "page")
         main = views.figure(title, self.source(x, y), pages, *staves, views.cost_key())
@@ -147,20 +150,22 @@ class Surprise(TwoTunes):
         more = {"The second tune, given the first": costs[1]}
         return Result(content, costs[0], code + "model.explain(x, y)", more_tables=more)
 
-    def _standing(self, model: ms.Compression, x: ms.Melody, y: ms.Melody) -> tuple[View, View]:
+    def _standing(
+        self, x: ms.Melody, y: ms.Melody, links: tuple[Any, ...], distance: str, order: int | None
+    ) -> tuple[View, View]:
         others = strangers(x, y, self.tunes)
         which = "other tunes of the collection"
         if len(others) < _FEWEST_STRANGERS:
             others = strangers(x, y, ms.datasets.load("examples"))
             which = "built-in tunes"
         kind = "unrelated" if x.meta.get("family") else "other"
-        found = standing(x, y, others, measure=model)
+        found = self._latest_standing(x, y, tuple(others), links, distance, order)
         scale = views.figure(
             f"This pair is nearer than {found.beaten} of {len(others)} {kind} tunes",
             views.real(f"each grey dot is “{x.title}” given one of {len(others)} {which}"),
             views.standing_scale(found, controls.titles(others), f"a typical {kind} tune"),
         )
-        return _headline(found, model.distance, kind), scale
+        return _headline(found, distance, kind), scale
 
     def _note(
         self,
@@ -218,6 +223,10 @@ class Surprise(TwoTunes):
         parts = [views.note_prediction(distribution, x, y), views.text(story), summary]
         parts.append(views.hint("Click a row to mark that viewpoint’s places on the staves."))
         return [views.figure(title, self.source(x.id, y.id), *parts)], marks, other
+
+
+def _standing(x: ms.Melody, y: ms.Melody, others: Melodies, *settings: Any) -> Standing:
+    return standing(x, y, others, measure=ms.Compression(*settings))
 
 
 def _headline(found: Standing, distance: str, kind: str) -> View:

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # Python's own number is 700 or 2,000
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's own number is 700 or 2,000
 
 
 def import_quickly() -> None:

@@ -31,6 +31,14 @@ _resolve_call = types.BaseFunction.get_call_type
 class _Library(JITCodeLibrary):
     """Code that is only tidied until it is all linked."""
 
+    def add_ir_module(self, module: Any) -> None:
+        if module.name == "wrapper":  # it only unpacks Python's arguments, so it is not optimised
+            for function in module.functions:
+                if function.blocks:
+                    function.attributes.add("noinline")
+                    function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()

@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from melsim_cli.reports.planning import Request, names_notebook, plan
     from melsim_cli.warming import in_background, rating_tasks
+    from melsim_core._support.runtime import thread_count
 
     melodies = list(arguments.sources)
     notebook = None
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     job = plan(request)
     # Ratings are compared with every measure, so other processes start to compile those at once.
     has_ratings = any(each.parameter == "RATINGS" for each in job.inputs)
-    with in_background(rating_tasks() if has_ratings else []):
+    with in_background(rating_tasks() if has_ratings and thread_count() > 1 else []):
         from melsim_cli.reports.exporting import export
 
         export(job, output=arguments.output, with_inputs=arguments.include_inputs)

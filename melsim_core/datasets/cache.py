@@ -74,7 +74,8 @@ def _packed(tunes: Collection) -> dict[str, Any]:
         }
         for tune in tunes
     ]
-    text = json.dumps([melodies, tunes.notices.to_numpy().tolist()])
+    # `notices` would leave out their words while a shared page is being made.
+    text = json.dumps([melodies, tunes._notices])
     return {
         "lengths": np.array([len(tune) for tune in tunes]),
         "notes": np.hstack([(tune.pitches, tune.onsets, tune.durations) for tune in tunes]),

@@ -147,7 +147,7 @@ def _search(
     places = (np.bincount(followers, minlength=len(ordered)) + 1).cumsum()
     costs = (1 / places[::-1]).cumsum()[::-1][followers]
     blame = np.bincount(owners[is_intruder] + 1, costs / costs.sum())
-    return before, tied, blame[1:]
+    return before, tied, blame[1:].astype(float)
 
 
 def scores_with_harm(observed: Floats, weights: Floats) -> Floats:

@@ -217,7 +217,7 @@ def _symbol_table(
     parts that do not rest on the factor's own attribute are variants, and are numbered in a run.
     """
     varied = [*factor.others, factor.attribute]
-    axes = [examples, *(values[name] for name in varied)]
+    axes: list[np.ndarray] = [examples, *(values[name] for name in varied)]
     shape = tuple(map(len, axes))
     at, *grid = (axis.reshape(-1, *[1] * (len(varied) - k)) for k, axis in enumerate(axes))
     candidates = dict(zip(varied, grid, strict=True))

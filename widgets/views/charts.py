@@ -105,7 +105,8 @@ def chart(drawing: Any, *, click: str | None = None, fields: str | Sequence[str]
 def records(table: pd.DataFrame) -> Spec:
     """A table as the data of a chart. Missing values become null."""
     names = table.columns.tolist()
-    cells = np.where(table.isna(), None, table.to_numpy(dtype=object))  # type: ignore[call-overload]
+    cells = table.to_numpy(dtype=object, copy=True)
+    cells[table.isna().to_numpy(dtype=bool)] = None
     rows = [[_plain(cell) for cell in row] for row in cells.tolist()]
     return {"values": [dict(zip(names, row, strict=True)) for row in rows]}
 

@@ -183,3 +183,12 @@ def test_the_examples_are_the_same_from_the_cache(tmp_path, monkeypatch):
         repr(tune._arguments()) for tune in parsed
     ]
     assert kept.notices.equals(parsed.notices)
+
+
+def test_a_cache_that_is_made_for_a_shared_page_keeps_its_notices(cache, monkeypatch):
+    expected = built_in.read_collection("oneill", None, "written").notices
+    with monkeypatch.context() as report:
+        report.setenv("MELSIM_PEOPLE", "hide")
+        ms.datasets.load("oneill")
+    assert len(expected) > 0
+    assert ms.datasets.load("oneill").notices.equals(expected)

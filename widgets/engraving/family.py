@@ -8,7 +8,7 @@ import numpy as np
 from melsim_core.keys import Key, signature, written_note
 from melsim_core.melody import Melody
 
-from .mei import ACCIDENTALS, clefs_of, staff_definition
+from .mei import ACCIDENTALS, as_document, clefs_of, staff_definition
 from .rendering import engrave_mei
 from .verovio_svg import Engraving
 
@@ -50,12 +50,7 @@ def engrave_family(
                 count += 1
             layers += f'<staff n="{number}"><layer n="1">{symbol}</layer></staff>'
         measures += f'<measure right="invis" metcon="false">{layers}</measure>'
-    document = (
-        '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><meiHead/><music><body>'
-        f'<mdiv><score><scoreDef mnum.visible="false"><staffGrp>{staves}</staffGrp></scoreDef>'
-        f"<section>{measures}</section></score></mdiv></body></music></mei>"
-    )
-    return engrave_mei(document, width, room=24, stretch=0.5)
+    return engrave_mei(as_document(staves, measures), width, room=24, stretch=0.5)
 
 
 def _note(note: ColumnNote, number: int, key: Key) -> str:

@@ -2,10 +2,7 @@
 
 import functools
 import itertools
-import re
 from collections import Counter
-from collections.abc import Iterable
-from fractions import Fraction
 
 import numpy as np
 
@@ -14,7 +11,7 @@ from melsim_core.estimation import estimate_key, estimate_metre
 from melsim_core.keys import Key, signature, written_note
 from melsim_core.melody import Melody, Metre
 
-from .rhythm import Group, Symbol, beat_length, note_spans, written_bars
+from .rhythm import CROTCHET, Group, Symbol, beat_length, note_spans, written_bars
 
 ACCIDENTALS = {-3: "tf", -2: "ff", -1: "f", 0: "n", 1: "s", 2: "x", 3: "ts"}
 _LOWEST_TREBLE = 59  # the lowest median pitch that takes the treble clef
@@ -23,7 +20,6 @@ _TREBLE_FLOOR = 52
 _BASS_CEILING = 69
 _TREBLE = ("G", 2)  # its shape and its line
 _BASS = ("F", 4)
-_NEW_NOTE = re.compile(r'"note-(\d+)-0"')
 _written_note = functools.cache(written_note)
 
 
@@ -81,7 +77,7 @@ class _Writer:
     def bar(self, groups: list[Group]) -> str:
         self.in_force = {}
         is_common_time = self.metre in ((4, 4), (2, 2))
-        beam_length = Fraction(2) if is_common_time else beat_length(self.metre)
+        beam_length = 2 * CROTCHET if is_common_time else beat_length(self.metre)
         text = ""
         for ratio, run in itertools.groupby(groups, lambda group: group.ratio):
             if ratio is None:
@@ -93,8 +89,8 @@ class _Writer:
                 text += f'<tuplet num="{ratio[0]}" numbase="{ratio[1]}">{notes}</tuplet>'
         return text
 
-    def beamed(self, symbols: list[Symbol], beam_length: Fraction | None) -> str:
-        """Symbols, with a beam over the short notes in each stretch of `beam_length` crotchets."""
+    def beamed(self, symbols: list[Symbol], beam_length: int | None) -> str:
+        """Symbols, with a beam over the short notes in each stretch of `beam_length`."""
 
         def beam_of(symbol: Symbol) -> int | None:
             if symbol.note is None or symbol.value < 8:
@@ -107,8 +103,8 @@ class _Writer:
             is_four_quavers = [(symbol.value, symbol.dots) for symbol in run] == [(8, 0)] * 4
             if beam is None or len(run) == 1:
                 text += "".join(map(self.symbol, run))
-            elif beam_length == 2 and not is_four_quavers:
-                text += self.beamed(run, Fraction(1))
+            elif beam_length == 2 * CROTCHET and not is_four_quavers:
+                text += self.beamed(run, CROTCHET)
             else:
                 text += f"<beam>{''.join(map(self.symbol, run))}</beam>"
         return text
@@ -178,6 +174,20 @@ def staff_definition(
     return f"<staffDef {attributes}/>"
 
 
+def as_document(staves: str, measures: str) -> str:
+    """A whole document, from its staff definitions and its bars."""
+    return (
+        '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><meiHead/><music><body>'
+        f"<mdiv><score><scoreDef><staffGrp>{staves}</staffGrp></scoreDef>"
+        f"<section>{measures}</section></score></mdiv></body></music></mei>"
+    )
+
+
+def _signature_of(key: Key) -> int:
+    """The sharps of a key, or of its enharmonic twin if it has more than can be written."""
+    return key.sharps if abs(key.sharps) <= 7 else Key.on(key.tonic, key.mode).sharps
+
+
 @functools.lru_cache(maxsize=256)
 def _document(
     melody: Melody, spelling: tuple[str, ...], key: Key, metre: Metre
@@ -187,7 +197,7 @@ def _document(
     is_usual = unit in (1, 2, 4, 8, 16, 32) and 0.125 <= beats / unit <= 8
     if not is_usual:
         metre = (4, 4)
-    sharps = key.sharps if abs(key.sharps) <= 7 else Key.on(key.tonic, key.mode).sharps
+    sharps = _signature_of(key)
     spans, is_rounded = note_spans(melody)
     bars = written_bars(spans, metre)
     pieces = Counter(
@@ -197,26 +207,16 @@ def _document(
     clefs = clefs_of(melody)
     measures = _measures(bars, _Writer(notes, sharps, metre, pieces, clefs))
     staff = staff_definition(clefs[0], sharps, metre if is_usual else None)
-    document = (
-        '<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"><meiHead/><music><body>'
-        f"<mdiv><score><scoreDef><staffGrp>{staff}</staffGrp></scoreDef>"
-        f"<section>{measures}</section></score></mdiv></body></music></mei>"
-    )
-    return document, is_rounded
+    return as_document(staff, measures), is_rounded
 
 
-def bar_openers(mei: str) -> list[int]:
-    """The first note to start in each bar, in a document from `as_mei`."""
-    firsts = (_NEW_NOTE.search(bar) for bar in mei.split("<measure "))
-    return [int(first[1]) for first in firsts if first]
-
-
-def with_breaks(mei: str, notes: Iterable[int]) -> str:
-    """A document from `as_mei`, with a new system at the bar of each of these notes."""
-    for note in notes:
-        at = mei.rindex("<measure ", 0, mei.index(f'"note-{note}-0"'))
-        mei = f"{mei[:at]}<sb/>{mei[at:]}"
-    return mei
+def system_opening(melody: Melody, note: int) -> str:
+    """MEI for the clef and the key signature of a system whose first note is this one."""
+    clefs = clefs_of(melody)
+    clef = clefs[max(change for change in clefs if change < max(note, 1))]
+    staff = staff_definition(clef, _signature_of(melody.key or estimate_key(melody)), None)
+    layer = '<staff n="1"><layer n="1"><space dur="256"/></layer></staff>'
+    return as_document(staff, f'<measure right="invis" metcon="false">{layer}</measure>')
 
 
 def as_mei(melody: Melody) -> str:

@@ -3,13 +3,12 @@
 import functools
 import hashlib
 import threading
-from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
 from melsim_core.melody import Melody
 
-from .mei import as_mei, with_breaks
+from .mei import as_mei
 from .verovio_svg import LEFT_MARGIN, SCALE, TOP_MARGIN, Engraving, read_engraving
 
 _LOCK = threading.Lock()  # a kernel may run cells and controls on different threads
@@ -26,21 +25,11 @@ def _toolkit() -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def engrave_mei(
-    mei: str, width: int | None, room: int, stretch: float, tops: tuple[float, ...] = ()
-) -> Engraving:
-    """Engrave a document whose notes are named as `as_mei` names them.
-
-    With `tops`, the systems are those that the MEI marks, and their top lines go there.
-    """
-    breaks = "auto" if width else "none"
-    if len(tops) > 1:
-        breaks = "encoded"
+def engrave_mei(mei: str, width: int | None, room: int, stretch: float) -> Engraving:
+    """Engrave a document whose notes are named as `as_mei` names them."""
     # Verovio takes page sizes in tens of its units.
     options = {
-        "breaks": breaks,
-        "noJustification": bool(tops),
-        "adjustPageWidth": bool(tops),
+        "breaks": "auto" if width else "none",
         "pageWidth": round((width or 1000) / SCALE / 10),
         "pageHeight": 60_000,
         "adjustPageHeight": True,
@@ -63,7 +52,7 @@ def engrave_mei(
         toolkit.setOptions(options)
         toolkit.loadData(mei)
         svg = toolkit.renderToSVG(1)
-    return read_engraving(svg, digest(f"{mei}{width}{room}{stretch}{tops}"), tops)
+    return read_engraving(svg, digest(f"{mei}{width}{room}{stretch}"))
 
 
 def engrave(
@@ -98,15 +87,6 @@ def engrave(
     True
     """
     return engrave_mei(as_mei(melody), width, room, round(stretch, 3))
-
-
-def engrave_systems(melody: Melody, tops: Mapping[int, float], stretch: float) -> Engraving:
-    """Engrave a melody on systems of one's own choosing, each as wide as its notes need.
-
-    `tops` gives the y of each system's top line, by its first note. That note must open a bar.
-    """
-    mei = with_breaks(as_mei(melody), list(tops)[1:])
-    return engrave_mei(mei, None, 0, round(stretch, 3), tuple(tops.values()))
 
 
 def digest(content: str) -> str:

@@ -1,4 +1,7 @@
-"""From onsets and durations to bars of written note values. Times are exact, in crotchets."""
+"""From onsets and durations to bars of written note values.
+
+Times are whole numbers, with `CROTCHET` to the crotchet.
+"""
 
 import itertools
 import math
@@ -8,12 +11,17 @@ from typing import NamedTuple
 
 from melsim_core.melody import TICKS, Melody, Metre, to_ticks
 
-_FINEST = 32  # parts to the crotchet, tuplets aside
+_PER_TICK = 4  # makes the shortest dotted value a whole number
+CROTCHET = _PER_TICK * TICKS
+_SEMIQUAVER = CROTCHET // 4
+_DEMISEMIQUAVER = CROTCHET // 8
+_ODD = CROTCHET // (CROTCHET & -CROTCHET)  # divides every time that is outside a tuplet
+_FINEST = CROTCHET // _ODD // 32  # divides every time on a grid of 32 parts, in a tuplet or not
 _TUPLETS = (1, 3, 5, 7, 9, 11, 13)
-_LONGEST = 32  # a longer note is drawn at this length
+_LONGEST = 32 * CROTCHET  # a longer note is drawn at this length
 # Each length that one symbol can show, longest first: (1 for a semibreve, 2 for a minim..., dots).
 _VALUES = {
-    Fraction(4, 2**power) * (2 - Fraction(1, 2**dots)): (2**power, dots)
+    4 * CROTCHET // 2**power * (2 + dots) // 2: (2**power, dots)
     for power in range(11)
     for dots in (1, 0)
 }
@@ -22,15 +30,15 @@ _VALUES = {
 class WrittenSpan(NamedTuple):
     """The time that a note or a rest takes up on the page."""
 
-    start: Fraction
-    end: Fraction
+    start: int
+    end: int
     note: int | None  # None is a rest
 
 
 class Symbol(NamedTuple):
     """A written note or rest. A note of the melody is one symbol, or several tied together."""
 
-    start: Fraction  # from the barline
+    start: int  # from the barline
     note: int | None
     value: int  # 1 for a semibreve, 2 for a minim, and so on
     dots: int
@@ -43,22 +51,22 @@ class Group(NamedTuple):
     ratio: tuple[int, int] | None = None
 
 
-def _odd_part(time: Fraction) -> int:
+def _odd_part(time: int) -> int:
     """The odd factor of a time's denominator: 3 within a triplet, and 1 outside any tuplet."""
-    return time.denominator // (time.denominator & -time.denominator)
+    return _ODD // math.gcd(time, _ODD)
 
 
-def _is_writable(time: Fraction) -> bool:
-    return _odd_part(time) in _TUPLETS and time.denominator // _odd_part(time) <= _FINEST
+def _is_writable(time: int) -> bool:
+    return _odd_part(time) in _TUPLETS and time % _FINEST == 0
 
 
-def _nearest(time: Fraction, parts: int) -> Fraction:
-    return Fraction(round(time * parts), parts)
+def _nearest(time: int, step: int) -> int:
+    return round(Fraction(time, step)) * step
 
 
 def note_spans(melody: Melody) -> tuple[list[WrittenSpan], bool]:
     """Each note's written start and end, and whether any onset had to be rounded."""
-    exact = [Fraction(ticks, TICKS) for ticks in melody.onset_ticks.tolist()]
+    exact = [_PER_TICK * ticks for ticks in melody.onset_ticks.tolist()]
     is_rounded = not all(map(_is_writable, exact))
     starts = _rounded_onsets(exact) if is_rounded else exact
     next_starts = [*starts[1:], starts[-1] + 2 * _LONGEST]
@@ -66,36 +74,36 @@ def note_spans(melody: Melody) -> tuple[list[WrittenSpan], bool]:
     for k, ticks in enumerate(to_ticks(melody.durations).tolist()):
         start = starts[k]
         next_start = next_starts[k]
-        end = exact[k] + min(Fraction(ticks, TICKS), Fraction(_LONGEST))
+        end = exact[k] + min(_PER_TICK * ticks, _LONGEST)
         fits_tuplet = _odd_part(end) in (1, 3, _odd_part(start), _odd_part(next_start))
         if is_rounded or not _is_writable(end) or not fits_tuplet:
-            next_semiquaver = Fraction(math.floor(start * 4) + 1, 4)
-            end = max(_nearest(end, 4), next_semiquaver)
-        shortest_rest = min(Fraction(1, 4), (next_start - start) / 4)
+            next_semiquaver = (start // _SEMIQUAVER + 1) * _SEMIQUAVER
+            end = max(_nearest(end, _SEMIQUAVER), next_semiquaver)
+        shortest_rest = min(_SEMIQUAVER, (next_start - start) / 4)
         if next_start - end < shortest_rest:
             end = next_start
         spans.append(WrittenSpan(start, end, k))
     return spans, is_rounded
 
 
-def _rounded_onsets(onsets: list[Fraction]) -> list[Fraction]:
+def _rounded_onsets(onsets: list[int]) -> list[int]:
     """Onsets on the nearest semiquavers; or if two would meet, on separate demisemiquavers."""
-    starts = [_nearest(time, 4) for time in onsets]
+    starts = [_nearest(time, _SEMIQUAVER) for time in onsets]
     if len(set(starts)) == len(starts):
         return starts
-    starts = [_nearest(onsets[0], 8)]
+    starts = [_nearest(onsets[0], _DEMISEMIQUAVER)]
     for time in onsets[1:]:
-        starts.append(max(_nearest(time, 8), starts[-1] + Fraction(1, 8)))
+        starts.append(max(_nearest(time, _DEMISEMIQUAVER), starts[-1] + _DEMISEMIQUAVER))
     return starts
 
 
-def beat_length(metre: Metre) -> Fraction:
+def beat_length(metre: Metre) -> int:
     """The length under one beam: a crotchet, or a dotted one in metres such as 6/8."""
     beats, unit = metre
-    return Fraction(12, unit) if unit >= 8 and beats % 3 == 0 else Fraction(1)
+    return 12 * CROTCHET // unit if unit >= 8 and beats % 3 == 0 else CROTCHET
 
 
-def _plain_symbols(span: WrittenSpan, beat: Fraction) -> Iterator[Symbol]:
+def _plain_symbols(span: WrittenSpan, beat: int) -> Iterator[Symbol]:
     """A span as tied symbols, cut at the beats wherever one symbol would hide them."""
     start, end, note = span
     while start < end:
@@ -104,14 +112,15 @@ def _plain_symbols(span: WrittenSpan, beat: Fraction) -> Iterator[Symbol]:
         start += length
 
 
-def _first_symbol_length(start: Fraction, end: Fraction, beat: Fraction, is_rest: bool) -> Fraction:
+def _first_symbol_length(start: int, end: int, beat: int, is_rest: bool) -> int:
     length = end - start
     into_beat = start % beat
-    is_syncopation = not is_rest and beat == 1 and into_beat * 2 == 1 and length in (1, 1.5)
+    is_off_beat = beat == CROTCHET and 2 * into_beat == beat
+    is_syncopation = not is_rest and is_off_beat and length in (beat, 1.5 * beat)
     if into_beat and not is_syncopation:
         length = min(length, beat - into_beat)
     elif length > beat:
-        hides_dotted_beat = beat != 1 and length % beat != 0
+        hides_dotted_beat = beat != CROTCHET and length % beat != 0
         if length not in _VALUES or hides_dotted_beat:
             length -= length % beat
     if length in _VALUES:
@@ -126,14 +135,14 @@ def _tuplet(spans: list[WrittenSpan], *, allow_ties: bool) -> Group | None:
     # The tuplet has `count` notes in the time of `time`.
     count = math.lcm(*(_odd_part(span.end) for span in spans))
     power_of_two = 2 ** (count.bit_length() - 1)
-    total = spans[-1].end - spans[0].start
+    total = Fraction(spans[-1].end - spans[0].start, CROTCHET)
     time = power_of_two
     if total.numerator == 3 and count > 3:  # it fills a dotted value
         time = 3 * 2 ** max(count.bit_length() - 3, 0)
-    lengths = [(span.end - span.start) * count / time for span in spans]
-    if any(_odd_part(length) > 1 for length in lengths):
-        lengths = [length * time / power_of_two for length in lengths]
+    stretched = [(span.end - span.start) * count for span in spans]
+    if time % 3 == 0 and any(_odd_part(length // 3) > 1 for length in stretched):
         time = power_of_two
+    lengths = [length // time for length in stretched]
     is_simple = total.numerator <= 4 and all(length in _VALUES for length in lengths)
     if not is_simple and not allow_ties:
         return None
@@ -143,7 +152,7 @@ def _tuplet(spans: list[WrittenSpan], *, allow_ties: bool) -> Group | None:
     return Group(symbols, (count, time))
 
 
-def _tied(length: Fraction) -> list[Fraction]:
+def _tied(length: int) -> list[int]:
     """Note values that add up to a length, longest first. There is always at least one."""
     values = []
     for value in _VALUES:
@@ -163,7 +172,7 @@ def _runs(spans: list[WrittenSpan]) -> Iterator[list[WrittenSpan]]:
             run = []
 
 
-def _cut_at_beats(span: WrittenSpan, beat: Fraction) -> Iterator[WrittenSpan]:
+def _cut_at_beats(span: WrittenSpan, beat: int) -> Iterator[WrittenSpan]:
     """A span, cut at the beats that divide it from the tuplets at its ends."""
     cuts = {span.start, span.end}
     for edge in (span.start, span.end):
@@ -173,7 +182,7 @@ def _cut_at_beats(span: WrittenSpan, beat: Fraction) -> Iterator[WrittenSpan]:
     return (WrittenSpan(start, end, span.note) for start, end in itertools.pairwise(inside))
 
 
-def _groups(spans: list[WrittenSpan], beat: Fraction, *, was_cut: bool = False) -> Iterator[Group]:
+def _groups(spans: list[WrittenSpan], beat: int, *, was_cut: bool = False) -> Iterator[Group]:
     """A bar's spans as plain symbols and tuplets. An awkward tuplet is first cut at the beats."""
     for run in _runs(spans):
         if len(run) == 1:
@@ -187,18 +196,18 @@ def _groups(spans: list[WrittenSpan], beat: Fraction, *, was_cut: bool = False) 
             yield from _groups(pieces, beat, was_cut=True)
 
 
-def _cut_at_barlines(spans: list[WrittenSpan], bar: Fraction) -> dict[int, list[WrittenSpan]]:
+def _cut_at_barlines(spans: list[WrittenSpan], bar: int) -> dict[int, list[WrittenSpan]]:
     """The pieces of notes in each bar, timed from its barline."""
     pieces: dict[int, list[WrittenSpan]] = {}
     for start, end, note in spans:
-        for number in range(start // bar, math.ceil(end / bar)):
+        for number in range(start // bar, (end - 1) // bar + 1):
             line = number * bar
             piece = WrittenSpan(max(start, line) - line, min(end - line, bar), note)
             pieces.setdefault(number, []).append(piece)
     return pieces
 
 
-def _with_rests(notes: list[WrittenSpan], start: Fraction, end: Fraction) -> list[WrittenSpan]:
+def _with_rests(notes: list[WrittenSpan], start: int, end: int) -> list[WrittenSpan]:
     """Notes, with a rest in every gap between `start` and `end`."""
     spans = []
     for note in notes:
@@ -213,7 +222,7 @@ def written_bars(spans: list[WrittenSpan], metre: Metre) -> dict[int, list[Group
 
     An upbeat has no rests before it, and the last bar none after its last beat.
     """
-    bar = Fraction(4 * metre[0], metre[1])
+    bar = 4 * CROTCHET * metre[0] // metre[1]
     beat = beat_length(metre)
     bars = {}
     for number, notes in _cut_at_barlines(spans, bar).items():
@@ -221,7 +230,7 @@ def written_bars(spans: list[WrittenSpan], metre: Metre) -> dict[int, list[Group
         last = notes[-1].end
         is_upbeat = number == spans[0].start // bar and number <= 0 and 2 * first >= bar
         is_final = notes[-1].note == spans[-1].note and number * bar + last == spans[-1].end
-        start = Fraction(0)
+        start = 0
         if is_upbeat:
             start = first if _odd_part(first) == 1 else first // beat * beat
         end = bar

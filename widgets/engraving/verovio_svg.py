@@ -1,6 +1,6 @@
 """Verovio's SVG, read into elements for our own pages and the position of each note."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from html import escape
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -29,81 +29,120 @@ class Place(NamedTuple):
     bottom: float
 
 
+class Bar(NamedTuple):
+    """Where a bar is, in pixels, and what it holds."""
+
+    left: float
+    right: float
+    top: float  # the top line of its staff
+    notes: range  # those that start in it
+    pieces: slice  # its markup among the engraving's, in Verovio's units
+    ties: str  # the markup of the ties that start in it
+
+
 class Engraving(NamedTuple):
     """A melody's staves, with a place for each note."""
 
+    glyphs: str  # the shapes that the markup refers to
     pieces: tuple[str | int, ...]  # markup, with a note's index wherever its attributes go
     width: float
     height: float
     places: tuple[Place, ...]
+    bars: tuple[Bar, ...] = ()
 
     def body(self, attributes: Callable[[int], str] = lambda note: "") -> str:
         """SVG elements, with ``attributes(k)`` added to the symbols of note k."""
-        return "".join(attributes(p) if isinstance(p, int) else p for p in self.pieces)
+        music = "".join([attributes(p) if isinstance(p, int) else p for p in self.pieces])
+        return f'<g transform="scale({SCALE})">{self.glyphs}{music}</g>'
+
+
+class _Line(NamedTuple):
+    """A line of a staff, in Verovio's units."""
+
+    left: int
+    right: int
+    y: int
 
 
 @without_garbage_collection()
-def read_engraving(svg: str, suffix: str, tops: Sequence[float] = ()) -> Engraving:
+def read_engraving(svg: str, suffix: str) -> Engraving:
     """Read the SVG that Verovio drew from `as_mei`.
 
     A browser finds glyphs by id across the whole page, so this engraving's ids get a `suffix`.
-    If there are `tops`, each system is moved so that its top line is at one, in pixels.
     """
     root = ElementTree.fromstring(svg)
     (glyphs,) = root.findall(f"{_SVG}defs")
     (page,) = root.findall(f"{_SVG}svg")
-    reader = _Reader(suffix, tops)
-    reader.markup.append(f'<g transform="scale({SCALE})">')
-    reader.add_glyphs(glyphs)
+    reader = _Reader(suffix)
     for element in page:
         reader.add_music(element)
-    last_piece = "".join(reader.markup) + "</g>"
+    reader.end_piece()
     _, _, width, height = map(int, page.attrib["viewBox"].split())
-    pieces = (*reader.pieces, last_piece)
-    return Engraving(pieces, width * SCALE, height * SCALE, tuple(reader.places))
+    return Engraving(
+        reader.definitions(glyphs),
+        tuple(reader.pieces),
+        width * SCALE,
+        height * SCALE,
+        tuple(reader.places),
+        tuple(reader.bars),
+    )
 
 
 class _Reader:
-    """Writes elements out again in the page's ink, and notes where each note falls."""
+    """Writes elements out again in the page's ink, and notes where each note and bar falls."""
 
-    def __init__(self, suffix: str, tops: Sequence[float]) -> None:
+    def __init__(self, suffix: str) -> None:
         self.suffix = suffix
-        self.tops = list(tops)  # of the systems that are still to come
-        self.drop = 0  # how far the present system is moved down
         self.pieces: list[str | int] = []
-        self.markup: list[str] = []  # what has been written since the last note began
+        self.markup: list[str] = []  # what has been written since the last piece
         self.places: list[Place] = []
-        self.staff_top: int | None = None
+        self.bars: list[Bar] = []
+        self.ties = ""  # of the present bar
+        self.staff_line = _Line(0, 0, 0)  # the top line of the present staff
 
-    def add_glyphs(self, definitions: Element) -> None:
-        self.markup.append("<defs>")
-        for glyph in definitions:
-            self.markup.append(f'<g id="{self._own_id(glyph.attrib["id"])}">')
-            for path in glyph:
-                self.markup.append(f"<path{_written(path.attrib)}/>")
-            self.markup.append("</g>")
-        self.markup.append("</defs>")
+    def definitions(self, glyphs: Element) -> str:
+        markup = ""
+        for glyph in glyphs:
+            paths = "".join(f"<path{_written(path.attrib)}/>" for path in glyph)
+            markup += f'<g id="{self._own_id(glyph.attrib["id"])}">{paths}</g>'
+        return f"<defs>{markup}</defs>"
+
+    def end_piece(self) -> None:
+        self.pieces.append("".join(self.markup))
+        self.markup.clear()
 
     def add_music(self, element: Element) -> None:
-        attributes = element.attrib
-        kind = attributes.get("class", "")
-        if "Milestone" in kind or "placeholder" in kind:  # a marker, and no part of the music
-            return
-        tag = element.tag.removeprefix(_SVG)
-        id = attributes.pop("id", "")
-        if kind == "system" and self.tops:
-            staff = next(part for part in element.iter() if part.get("class") == "staff")
-            self.drop = round(self.tops.pop(0) / SCALE) - TOP_MARGIN - _start_y(staff[0])
-            attributes["transform"] = f"translate(0 {self.drop})"
+        kind = element.get("class")
+        if kind is None:
+            self._add_element(element)
+        elif kind == "measure":
+            self._add_bar(element)
+        elif kind == "note":
+            self._add_note(element)
         elif kind == "staff":
-            self.staff_top = _start_y(element[0]) + self.drop
-        elif tag == "use":
+            self.staff_line = _line(element[0])
+            self._add_element(element)
+        elif kind == "tie":
+            start = len(self.markup)
+            self._add_element(element)
+            self.ties += "".join(self.markup[start:])
+        elif (
+            "Milestone" not in kind and "placeholder" not in kind
+        ):  # these are no part of the music
+            self._add_element(element)
+
+    def _add_element(self, element: Element, note: int | None = None) -> None:
+        attributes = element.attrib
+        attributes.pop("id", None)
+        tag = element.tag.removeprefix(_SVG)
+        if tag == "use":
             attributes["href"] = self._own_id(attributes["href"])
         elif tag in _SHAPES:
             attributes["stroke"] = "currentColor"
         self.markup.append(f"<{tag}{_written(attributes)}")
-        if kind == "note":
-            self._add_note(element, id)
+        if note is not None:
+            self.end_piece()
+            self.pieces.append(note)
         if not len(element) and not element.text:
             self.markup.append("/>")
             return
@@ -112,21 +151,36 @@ class _Reader:
             self.add_music(child)
         self.markup.append(f"</{tag}>")
 
-    def _add_note(self, element: Element, id: str) -> None:
-        _, note, tied_piece = id.split("-")
-        self.pieces += ["".join(self.markup), int(note)]
-        self.markup = []
-        if tied_piece != "0":
-            return
-        assert self.staff_top is not None
-        x, y = _translation(next(element.iter(f"{_SVG}use")))
-        place = Place(
-            x=(LEFT_MARGIN + x + _HALF_HEAD) * SCALE,
-            y=(TOP_MARGIN + y + self.drop) * SCALE,
-            top=(TOP_MARGIN + self.staff_top) * SCALE,
-            bottom=(TOP_MARGIN + self.staff_top + _STAFF_HEIGHT) * SCALE,
+    def _add_bar(self, element: Element) -> None:
+        self.end_piece()
+        first_piece = len(self.pieces)
+        first_note = len(self.places)
+        self.ties = ""
+        self._add_element(element)
+        self.end_piece()
+        bar = Bar(
+            left=(LEFT_MARGIN + self.staff_line.left) * SCALE,
+            right=(LEFT_MARGIN + self.staff_line.right) * SCALE,
+            top=(TOP_MARGIN + self.staff_line.y) * SCALE,
+            notes=range(first_note, len(self.places)),
+            pieces=slice(first_piece, len(self.pieces)),
+            ties=self.ties,
         )
-        self.places.append(place)
+        self.bars.append(bar)
+
+    def _add_note(self, element: Element) -> None:
+        _, note, tied_piece = element.attrib["id"].split("-")
+        if tied_piece == "0":
+            x, y = _translation(next(element.iter(f"{_SVG}use")))
+            top = TOP_MARGIN + self.staff_line.y
+            place = Place(
+                x=(LEFT_MARGIN + x + _HALF_HEAD) * SCALE,
+                y=(TOP_MARGIN + y) * SCALE,
+                top=top * SCALE,
+                bottom=(top + _STAFF_HEIGHT) * SCALE,
+            )
+            self.places.append(place)
+        self._add_element(element, int(note))
 
     def _own_id(self, id: str) -> str:
         code_point, _ = id.split("-")
@@ -138,9 +192,10 @@ def _written(attributes: dict[str, str]) -> str:
     return "".join([f' {name}="{value}"' for name, value in attributes.items()])
 
 
-def _start_y(path: Element) -> int:
-    """The y at which a path such as "M0 540 L900 540" starts."""
-    return int(path.attrib["d"].split()[1])
+def _line(path: Element) -> _Line:
+    """A level line, from a path such as "M0 540 L900 540"."""
+    left, y, right, _ = path.attrib["d"].split()
+    return _Line(int(left.removeprefix("M")), int(right.removeprefix("L")), int(y))
 
 
 def _translation(glyph: Element) -> tuple[int, int]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from melsim_core._support import Floats
 from melsim_core.melody import Melody
-from melsim_widgets.engraving.mei import as_mei, bar_openers
 from melsim_widgets.engraving.verovio_svg import Engraving
+from melsim_widgets.engraving.wrapping import opening
 
 from .staff_parts import WIDTH
 
@@ -20,12 +20,13 @@ _LEAST_FILLED = 0.6  # or else tunes whose links cross would be cut into single 
 class _Line(NamedTuple):
     """A melody as it lies on one line."""
 
-    edges: dict[int, float]  # the x of each note that opens a bar; and of the end, by its length
+    edges: dict[int, float]  # the x of each bar, by its first note; and of the end, by the length
     room: float  # the width that a system has for notes
 
     @classmethod
     def of(cls, melody: Melody, engraving: Engraving) -> "_Line":
-        edges = {note: engraving.places[note].x for note in bar_openers(as_mei(melody))}
+        edges = {bar.notes.start: bar.left for bar in engraving.bars if bar.notes}
+        edges[0] = opening(melody).width
         edges[len(melody)] = engraving.width
         return cls(edges, WIDTH - edges[0])
 

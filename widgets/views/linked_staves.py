@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from melsim_core.melody import Melody
-from melsim_widgets.engraving.rendering import engrave, engrave_systems
+from melsim_widgets.engraving.rendering import engrave
 from melsim_widgets.engraving.verovio_svg import Engraving, Place
+from melsim_widgets.engraving.wrapping import wrap
 
 from .alignment_systems import systems
 from .base import View, component
 from .colours import BLUE
 from .sound import playable
-from .staff_parts import WIDTH, draw_staves, excerpt, heading, unless_copyrighted
+from .staff_parts import draw_staves, excerpt, heading, unless_copyrighted
 from .svg import Svg, svg_document, svg_joined, svg_paragraph
 
 _GAP = 44  # pixels between the staves
@@ -104,12 +105,10 @@ def _wrapped(
 ) -> tuple[Engraving, Engraving, list[list[int]]]:
     """Both melodies, engraved on shared systems; and for each, the system of every note."""
     melodies = (x, y)
-    lines = [engrave(x), engrave(y)]
     steps = _linked_steps(links)
     # The tighter melody is spread out, to keep the links level.
-    widths = [_width_of(notes, line) for notes, line in zip(steps, lines, strict=True)]
-    ratios = [min(max(widths) / width, _MOST_STRETCH) if width else 1.0 for width in widths]
-    lines = list(map(_spread, lines, ratios))
+    widest = max(map(_width_of, steps, map(engrave, melodies)))
+    lines = [_spread(melody, notes, widest) for melody, notes in zip(melodies, steps, strict=True)]
     strengths = np.array([link[:3] for link in links], dtype=float).reshape(-1, 3)
     tops: list[dict[int, float]] = [{}, {}]
     rows: list[list[int]] = [[], []]
@@ -121,7 +120,7 @@ def _wrapped(
                 rows[side] += [row] * len(notes)
                 depth += lines[side].height
             depth += _GAP if side == 0 else _SYSTEM_GAP
-    upper, lower = map(_engrave_spread, melodies, tops, lines, steps, ratios)
+    upper, lower = map(wrap, melodies, lines, tops)
     return upper, lower._replace(height=depth - _SYSTEM_GAP + 6), rows
 
 
@@ -158,26 +157,14 @@ def _width_of(notes: Iterable[int], engraving: Engraving) -> float:
     return sum(engraving.places[note].x - engraving.places[note - 1].x for note in notes)
 
 
-def _spread(line: Engraving, ratio: float) -> Engraving:
-    """Where the notes of one line would fall, with every space `ratio` times as wide."""
-    left = line.places[0].x
-    places = tuple(place._replace(x=left + (place.x - left) * ratio) for place in line.places)
-    return line._replace(places=places, width=left + (line.width - left) * ratio)
-
-
-def _engrave_spread(
-    melody: Melody, tops: Mapping[int, float], aim: Engraving, notes: Sequence[int], ratio: float
-) -> Engraving:
-    """A melody on its systems, with the spaces before `notes` about as wide as in `aim`."""
-    if ratio < 1 + _LEVEL_ENOUGH:
-        return engrave_systems(melody, tops, 1)
-    engraving = engrave_systems(melody, tops, ratio)
-    within_systems = [note for note in notes if note not in tops]
-    if not within_systems:
-        return engraving
-    # Crowded notes do not spread in proportion, so they may need a second try.
-    shortfall = _width_of(within_systems, aim) / _width_of(within_systems, engraving)
-    more = min(shortfall, WIDTH / engraving.width, _MOST_STRETCH / ratio)
-    if more < 1 + _LEVEL_ENOUGH:
-        return engraving
-    return engrave_systems(melody, tops, ratio * more)
+def _spread(melody: Melody, notes: Sequence[int], aim: float) -> Engraving:
+    """A melody on one line, with the spaces before `notes` about `aim` pixels wide in all."""
+    line = engrave(melody)
+    stretch = 1.0
+    for _ in range(2):  # crowded notes do not spread in proportion, so they may need a second try
+        wanted = min(stretch * aim / _width_of(notes, line), _MOST_STRETCH) if notes else 1
+        if wanted < stretch * (1 + _LEVEL_ENOUGH):
+            break
+        stretch = wanted
+        line = engrave(melody, stretch=stretch)
+    return line

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import melsim_core as ms
 import melsim_widgets as mw
 from melsim_widgets.engraving.mei import as_mei
+from melsim_widgets.engraving.wrapping import wrap
 from melsim_widgets.views import note_names
 
 STEPS = dict(zip("cdefgab", [0, 2, 4, 5, 7, 9, 11], strict=True))
@@ -220,6 +221,20 @@ def test_a_long_alignment_wraps_and_shows_every_note(start, stop, delay):
     whole = re.findall(r'd="M[\d.]+ ([\d.]+)C[^"]* ([\d.]+)" stroke="#', view.html)
     assert len(whole) >= (0.9 if delay else 1) * len(y)
     assert all(0 < float(end) - float(top) < 100 for top, end in whole)
+
+
+def test_each_system_opens_with_the_clef_and_key_in_force():
+    treble, bass, flat = "E050", "E062", "E260"  # the glyphs' code points in SMuFL
+    melody = ms.parse("M:2/4\nL:1/4\nK:Bb\nce|ge-|eG,,|F,,G,,|ce|")[0]
+    line = mw.engrave(melody)
+    wrapped = wrap(melody, line, {0: 20, 4: 120, 5: 220, 7: 320})
+    systems = ElementTree.fromstring(wrapped.body()).findall("g")
+    openings = [re.findall(r"#(E\w+)-", ElementTree.tostring(part, "unicode")) for part in systems]
+    assert openings[1::2] == [[clef, flat, flat] for clef in (treble, bass, bass)]
+    assert [len(part.findall(".//*[@class='tie']")) for part in systems[::2]] == [1, 1, 0, 0]
+    assert [round(place.top) for place in wrapped.places] == [20] * 4 + [120, 220, 220, 320, 320]
+    heights = [[place.y - place.top for place in each.places] for each in (line, wrapped)]
+    assert heights[0] == pytest.approx(heights[1])
 
 
 @pytest.mark.parametrize("pitches", [[47, 45, 44, 64, 79, 78], [72, 74, 76, 40, 72], [40, 43, 60]])

@@ -25,7 +25,6 @@ from .commands import (
     report,
     search,
 )
-from .startup import import_quickly
 
 # Each module has HELP, add_arguments(parser) and run(arguments). It leaves slow imports to run,
 # so that "melsim --help" is quick.
@@ -86,7 +85,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     0
     """
     arguments = parser().parse_args(argv)
-    import_quickly()
     try:
         with warnings.catch_warnings(), _signals_as_exits():
             warnings.simplefilter("default", MelsimNotice)

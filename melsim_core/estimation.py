@@ -118,5 +118,5 @@ def metres_of(melodies: Sequence[Melody]) -> list[Metre]:
 
 def _notify_estimated(what: str, melodies: list[Melody]) -> None:
     if melodies:
-        names = quote_names((melody.id for melody in melodies), 3)
+        names = quote_names(dict.fromkeys(melody.id for melody in melodies), 3)
         notify(f"No {what} is given for {names}, so it was estimated from the notes.", shared=True)

@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 
@@ -50,11 +49,3 @@ def studies(shared, monkeypatch):
     """Make the public studies appear as downloaded."""
     monkeypatch.setenv("MELSIM_DATA", str(shared / "data"))
     return shared / "data"
-
-
-@pytest.fixture(autouse=True)
-def _usual_garbage_collection():
-    """The command changes how often Python collects, which would affect later tests of memory."""
-    threshold = gc.get_threshold()
-    yield
-    gc.set_threshold(*threshold)

@@ -37,10 +37,10 @@ def in_threads(work: Callable[[slice], T], count: int, *, grain: int = 64) -> li
     `grain` is the fewest items worth a thread. The slices depend on the number of threads, so
     `work` must treat each item alone.
     """
-    threads = thread_count()
-    pieces = min(count // grain, 8 * threads)
-    if pieces < 2 or threads == 1:
+    threads = thread_count() if count >= 2 * grain else 1
+    if threads == 1:
         return [work(slice(0, count))]
+    pieces = min(count // grain, 8 * threads)
     pieces = pieces // threads * threads or pieces
     waiting = list(range(pieces))
     results = {}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melsim_core._support.arrays import Floats, Ints
+from melsim_core._support.blas import with_one_blas_thread
 from melsim_core._support.checks import check_whole_number, generator
 from melsim_core._support.runtime import progress
 from melsim_core._support.statistics import LEVEL, t_critical, t_test
@@ -43,6 +44,7 @@ class Jackknife(NamedTuple):
     are_correlations: bool
 
     @classmethod
+    @with_one_blas_thread
     def of(
         cls,
         score: Callable[[Floats], Floats],

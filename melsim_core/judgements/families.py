@@ -43,7 +43,8 @@ class Families(Truth):
         if isinstance(table, Mapping | pd.Series):
             table = pd.DataFrame(list(table.items()), columns=["id", "family"])
         super().__init__(table, source=source)
-        named = self.table.astype({"family": str}).drop_duplicates(["id", "family"])
+        named = self.table.assign(family=self.table["family"].astype(str))
+        named = named.drop_duplicates(["id", "family"])
         super().__init__(named[named["family"] != ""], source=source)
         twice = self.table["id"][self.table["id"].duplicated()]
         if len(twice):

@@ -57,7 +57,7 @@ class Truth:
         for column in self.naming:
             if table[column].isna().any():
                 raise MelsimError(f"{source}: a cell of {column!r} is empty. Name a melody there.")
-        self.table = table.astype(dict.fromkeys(self.naming, str))
+        self.table = table.assign(**{column: table[column].astype(str) for column in self.naming})
         self.source = source
         self.origin = origin
 

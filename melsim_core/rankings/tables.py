@@ -1,5 +1,6 @@
 """The result of Marsden's Monte Carlo study, and the tables that summarise it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import reduce
 
@@ -76,18 +77,25 @@ class Reanalysis:
             is not itself a p value. ``p`` is that of the total number of extreme pairs, and
             ``error`` is its simulation error.
         """
-        rows = {}
-        for key, found in self.significance.groupby(["model", "statistic", "level"], sort=False):
-            model, statistic, level = key
-            cell = list(PAIR_STATISTICS).index(str(statistic)), LEVELS.index(level)
-            runs = [self._runs[query, str(model)] for query in found["query"]]
+        keys = ["model", "statistic", "level"]
+        queries, extreme, p_values = (
+            self.significance[column].to_numpy() for column in ("query", "extreme", "p")
+        )
+        places = defaultdict(list)
+        for place, key in enumerate(self.significance[keys].to_numpy().tolist()):
+            places[tuple(key)].append(place)
+        rows = []
+        for (model, statistic, level), own in places.items():
+            cell = list(PAIR_STATISTICS).index(statistic), LEVELS.index(level)
+            runs = [self._runs[query, model] for query in queries[own]]
             histograms = [np.trim_zeros(each.histograms[cell], "b") for each in runs]
             histogram_of_total = reduce(np.convolve, histograms)
             variance = sum(each.count_variance[cell] for each in runs)
-            p, error = count_test(histogram_of_total, found["extreme"].sum(), variance, self.sets)
-            rows[key] = (found["p"].mean(), p, error)
-        table = pd.DataFrame(rows, ["mean_p", "p", "error"]).T
-        return table.rename_axis(["model", "statistic", "level"])
+            p, error = count_test(histogram_of_total, extreme[own].sum(), variance, self.sets)
+            rows.append((p_values[own].mean(), p, error))
+        return pd.DataFrame(
+            rows, pd.MultiIndex.from_tuples(places, names=keys), ["mean_p", "p", "error"]
+        )
 
     def mean_fit(self) -> pd.DataFrame:
         """Average each model's fit over the queries: `table1` in long form, with its errors.

@@ -72,7 +72,10 @@ def aligned(x: Melody, y: Melody, table: pd.DataFrame) -> View:
     >>> y = ms.Melody([60, 62, 65, 60], [0, 1, 2, 3], id="y")
     >>> view = mw.aligned(x, y, ms.measures.TransposedEditDistance().align(x, y))
     """
-    steps = _steps(table)
+    return _aligned(x, y, _steps(table), operation_key(table))
+
+
+def _aligned(x: Melody, y: Melody, steps: list[_Step], key: View) -> View:
     links = [
         Link(*step.notes, step.weight, step.style.colour)
         for step in steps
@@ -80,7 +83,7 @@ def aligned(x: Melody, y: Melody, table: pd.DataFrame) -> View:
     ]
     upper = _staff_options(x, _note_styles(steps, 0))
     lower = _staff_options(y, _note_styles(steps, 1))
-    return stack(alignment(x, y, links, upper=upper, lower=lower), operation_key(table))
+    return stack(alignment(x, y, links, upper=upper, lower=lower), key)
 
 
 def why_alike(x: Melody, y: Melody, measure: Measure) -> Figure:
@@ -119,7 +122,7 @@ def why_alike(x: Melody, y: Melody, measure: Measure) -> Figure:
         f"Note against note, by {aligner.name}",
         source_of([x, y]),
         text(f"Notes above: {_tally(steps, 0)}. Notes below: {_tally(steps, 1)}."),
-        aligned(x, y, table),
+        _aligned(x, y, steps, operation_key(table)),
     )
 
 

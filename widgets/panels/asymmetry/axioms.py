@@ -1,6 +1,5 @@
 """Is any of the measures a metric?"""
 
-import functools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -61,7 +60,7 @@ class AxiomAudit(Panel):
 
     def __init__(self, tunes: Melodies, *, measure: str | None = None) -> None:
         self.tunes = as_collection(tunes)
-        self._tested = functools.cache(self._choose_tunes)
+        self._tested = Cached(self._choose_tunes)
         self._audits = Cached(self._audit)
         self._triangles = Cached(self._find_triangles)
         super().__init__(

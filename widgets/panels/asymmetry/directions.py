@@ -286,7 +286,7 @@ class RealAsymmetries(Panel):
 
     def __init__(self, tunes: Melodies, *, measure: str = "d2") -> None:
         self.tunes = as_collection(tunes)
-        self._pairs = functools.cache(functools.partial(ms.evaluation.asymmetries, self.tunes))
+        self._pairs = Cached(functools.partial(ms.evaluation.asymmetries, self.tunes))
         super().__init__(
             measure=controls.measure(value=measure),
             trait=controls.choice("Against", list(_TRAITS)),

@@ -11,6 +11,7 @@ from melsim_core.evaluation import DESIGNS, OrderEffects, RatingStudy, in_both_o
 from melsim_core.evaluation.raters.order_statistics import Effect
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Panel, Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.views import View
 
 _PREVIEW = 30  # simulated experiments
@@ -90,7 +91,7 @@ class OrderTest(Panel):
     def __init__(self, study: RatingStudy, *, seed: int = 0) -> None:
         self.study = study
         self.seed = seed
-        self._experiment = functools.cache(self._simulate)
+        self._experiment = Cached(self._simulate)
         if is_testable(study.ratings):
             chosen = {"leader": controls.choice("The leading melody is", _LEADERS)}
         else:

@@ -10,6 +10,7 @@ from melsim_core.collection import Melodies, as_collection
 from melsim_core.errors import Shareable
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.panels.base.two_tunes import TwoTunes
 from melsim_widgets.views import View
 from melsim_widgets.views.colours import PINK
@@ -33,6 +34,10 @@ def _can_swap(tune: ms.Melody) -> bool:
         return bool(ms.variants.make_variant(known, phrase_order=1))
     except ms.MelsimError:
         return False
+
+
+def _costs(x: ms.Melody, y: ms.Melody, viewpoints: tuple[Any, ...], most: int) -> pd.DataFrame:
+    return ms.evaluation.costs_by_order(x, y, viewpoints, most=most)
 
 
 class SlidingBound(TwoTunes):
@@ -77,6 +82,7 @@ class SlidingBound(TwoTunes):
     ) -> None:
         tunes = as_collection(tunes)
         self.seed = seed
+        self._costs = Cached(_costs, most=2)
         if x is None and len(tunes):
             x = min(tunes, key=lambda tune: abs(len(tune) - _COMFORTABLE_NOTES)).id
         change = "nothing changed"
@@ -105,7 +111,7 @@ class SlidingBound(TwoTunes):
         heard, known = self.opened(x, y)
         bound = str(order).lower()
         most = max(order or 0, _MOST_ORDER)
-        costs = ms.evaluation.costs_by_order(heard, known, viewpoints, most=most)
+        costs = self._costs(heard, known, viewpoints, most)
         code = self.opening_code(x, y)
         sources = [self.source(x, y)]
         title = heard.title
@@ -117,7 +123,7 @@ class SlidingBound(TwoTunes):
             variant = ms.variants.make_variant(heard, seed=self.seed, **errors)
             heard = variant.melody
             title += f", with {change}"
-            costs = ms.evaluation.costs_by_order(heard, known, viewpoints, most=most)
+            costs = self._costs(heard, known, viewpoints, most)
             marks = dict.fromkeys(variant.joins or variant.changes["note"], PINK)
             extra = costs.sum() - unchanged.sum()
             columns = {"bits for the change": [views.minus(bits, 1) for bits in extra]}

@@ -1,6 +1,5 @@
 """How do DMC and COSIATEC write a pair of tunes?"""
 
-import functools
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
@@ -9,6 +8,7 @@ import melsim_core as ms
 from melsim_core.collection import Melodies
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.panels.base.two_tunes import TwoTunes
 from melsim_widgets.views import View
 
@@ -38,7 +38,7 @@ class Encodings(TwoTunes):
     """
 
     def __init__(self, tunes: Melodies, x: str | None = None, y: str | None = None) -> None:
-        self._explained = functools.lru_cache(maxsize=8)(ms.measures.Cosiatec().explain)
+        self._explained = Cached(ms.measures.Cosiatec().explain, most=8)
         super().__init__(tunes, x, y, pattern=controls.State())
 
     def draw(self, x: str, y: str, pattern: int | None) -> Iterator[Result]:

@@ -1,6 +1,5 @@
 """How surprising is this tune, if you know that one?"""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from melsim_core.viewpoints import link_parts
 from melsim_widgets import controls, views
 from melsim_widgets.page import is_static
 from melsim_widgets.panel import Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.panels.base.two_tunes import TwoTunes
 from melsim_widgets.views import View
 from melsim_widgets.views.colours import COSTS, GREY, ORANGE
@@ -70,7 +70,7 @@ class Surprise(TwoTunes):
         order: int | None = None,
         note: int | None = None,
     ) -> None:
-        self._latest_standing = functools.lru_cache(maxsize=1)(_standing)  # a click keeps it
+        self._latest_standing = Cached(_standing, most=1)  # a click keeps it
         super().__init__(
             tunes,
             x,

@@ -1,6 +1,5 @@
 """How much context does the model need to notice swapped phrases?"""
 
-import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,7 +44,8 @@ class PhraseSwaps(Patient):
         self.tunes = as_collection(tunes)
         self.seed = seed
         self._tests = Cached(self._run)
-        self._costs = functools.cache(self._mean_costs)
+        self._costs = Cached(self._mean_costs)
+        self._worth = Cached(self._in_wrong_notes)
         super().__init__(
             viewpoint=controls.choice("Viewpoint", ["pitch", "interval", "contour"]),
             bits=controls.steps("Bits to notice", [0.5, 1, 2, 3, 4, 6], 1),
@@ -69,6 +69,9 @@ class PhraseSwaps(Patient):
     def _mean_costs(self, viewpoint: str, four_phrases: bool) -> pd.DataFrame:
         return self._tests(viewpoint, four_phrases).costs()
 
+    def _in_wrong_notes(self, viewpoint: str, four_phrases: bool) -> pd.DataFrame:
+        return self._tests(viewpoint, four_phrases).in_wrong_notes()
+
     def draw(
         self, viewpoint: str, bits: float, four_phrases: bool, point: tuple[str, int], example: int
     ) -> Iterator[Result]:
@@ -77,6 +80,8 @@ class PhraseSwaps(Patient):
         test = self._tests(viewpoint, four_phrases)
         condition, length = point
         needed = test.needed(bits)
+        trends = test.trends(bits)
+        worth = self._worth(viewpoint, four_phrases)
         used = self.tunes[list(test.trials["tune"].unique())]
         source = views.simulated(
             f"{len(test.trials):,} swaps in excerpts of {len(used)} {views.source_of(used).detail}"
@@ -103,7 +108,7 @@ class PhraseSwaps(Patient):
             level=bits,
         )
         content = [
-            *_findings(test, bits),
+            *_findings(test.orders(bits), needed, trends, worth, bits),
             views.figure(
                 "The context needed to notice a swap, with 95% intervals", source, by_length
             ),
@@ -116,8 +121,8 @@ class PhraseSwaps(Patient):
         arguments = f"tunes, {viewpoint!r}, four_phrases={four_phrases}, seed={self.seed}"
         code = f"test = ms.evaluation.phrase_swap_test({arguments})\ntest.needed(bits={bits})"
         more = {
-            "Slopes": test.trends(bits),
-            "A swap, in wrong notes": test.in_wrong_notes(),
+            "Slopes": trends,
+            "A swap, in wrong notes": worth,
             "Costs": self._costs(viewpoint, four_phrases),
         }
         yield self.finished(Result(content, needed, code, more_tables=more))
@@ -156,14 +161,21 @@ class PhraseSwaps(Patient):
         return views.figure(title, source, *staves, views.cost_key())
 
 
-def _findings(test: SwapTest, bits: float) -> list[View]:
+def _findings(
+    orders: pd.DataFrame,
+    needed: pd.DataFrame,
+    trends: pd.DataFrame,
+    in_wrong_notes: pd.DataFrame,
+    bits: float,
+) -> list[View]:
+    """Sentences about the tables that `SwapTest` gives under these names."""
     as_written = CONDITIONS[0]
-    trends = test.trends(bits).set_index("condition").reindex(CONDITIONS)
+    trends = trends.set_index("condition").reindex(CONDITIONS)
     _, low, high = trends.loc[as_written]
     if pd.isna(low) or pd.isna(high):
         return [views.headline(f"Too few swaps cost {views.counted(bits, 'bit')} to show a trend.")]
-    needed = test.needed(bits).set_index("condition").loc[[as_written]].dropna(subset="order")
-    worth = test.in_wrong_notes().set_index("condition").loc[as_written]
+    needed = needed.set_index("condition").loc[[as_written]].dropna(subset="order")
+    worth = in_wrong_notes.set_index("condition").loc[as_written]
     beta = ms.papers.table("pearce", 2)["beta"]
     findings = [
         _headline(needed, low, high),
@@ -173,7 +185,7 @@ def _findings(test: SwapTest, bits: float) -> list[View]:
             f"it was worth {beta['phrase_order'] / beta['interval']:.1f} (quoted: Table 2)."
         ),
     ]
-    missed = 1 - test.orders(bits).groupby("condition")["noticed"].mean()
+    missed = 1 - orders.groupby("condition")["noticed"].mean()
     if missed.any():
         shares = [f"{name}, {percent(missed[name])}" for name in CONDITIONS if name in missed]
         words = "The means leave out swaps that no bound noticed. Their share in each condition is"

@@ -15,6 +15,7 @@ from melsim_core.listening import ClassResults
 from melsim_core.listening.opening import study_from
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Panel, Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.views import View, panel_parts
 
 from .links import link
@@ -209,7 +210,7 @@ class ClassPanel(Panel):
 
     def __init__(self, source: ClassResults | Inbox) -> None:
         self._shown: ClassResults | None = None
-        self.prepared = functools.lru_cache(maxsize=1)(self.prepare)
+        self.prepared = Cached(self.prepare, most=1)
         if isinstance(source, Inbox):
             held = source.controls["results"]
             self._opening_code = "results = inbox.results\n"

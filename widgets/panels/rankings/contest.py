@@ -1,6 +1,5 @@
 """Would other judges have given a contest of measures another winner?"""
 
-import functools
 from collections.abc import Iterator
 
 import pandas as pd
@@ -9,6 +8,7 @@ import melsim_core as ms
 from melsim_core.rankings import RankingStudy
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.panels.base.pacing import in_batches
 from melsim_widgets.panels.base.patient import Patient
 from melsim_widgets.views import View
@@ -41,7 +41,7 @@ class ContestStability(Patient):
     def __init__(self, study: RankingStudy, seed: int = 0) -> None:
         self.study = study
         self.seed = seed
-        self._contest = functools.lru_cache(8)(self._make)
+        self._contest = Cached(self._make, most=8)
         count = study.judge_count
         super().__init__(
             measures=controls.measures(_RIVALS),

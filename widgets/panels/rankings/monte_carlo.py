@@ -253,7 +253,9 @@ class PublishedTables(Panel):
 
     def _report(self, found: Reanalysis) -> Result:
         sources = [*_sources(self.study, found.sets), views.quoted(_PAPER)]
-        can_vary = applies(found.totals())
+        tests = found.significance.set_index(["model", "statistic", "level"])
+        can_vary = applies(tests).groupby(level=tests.index.names, sort=False).any()
+        fit = found.mean_fit()
         shares = found.table2().where(can_vary, axis=0)
         overall = found.overall().where(can_vary, axis=0)
         done = len(found.fit) // len(FIT_STATISTICS)
@@ -264,7 +266,7 @@ class PublishedTables(Panel):
             views.figure(
                 "Table 1. Fit: the folded p, averaged over queries",
                 sources,
-                views.table(self._table1(found)),
+                views.table(self._table1(fit)),
                 _key(FIT_STATISTICS),
             ),
             views.figure(
@@ -287,15 +289,15 @@ class PublishedTables(Panel):
         ]
         code = f"ms.reanalyse(study, {found.sets}, {self.seed}).significance"
         more = {
-            "Table 1, in full": found.mean_fit(),
+            "Table 1, in full": fit,
             "Table 2, in full": shares,
             "Over all queries, in full": overall,
         }
         return Result(content, found.significance, code, more_tables=more)
 
-    def _table1(self, found: Reanalysis) -> pd.DataFrame:
+    def _table1(self, mean_fit: pd.DataFrame) -> pd.DataFrame:
         rows = {}
-        for model, fit in found.mean_fit().groupby(level="model", sort=False):
+        for model, fit in mean_fit.groupby(level="model", sort=False):
             rows[model, "these rankings"] = [*map(views.p_and_error, fit["p"], fit["error"])]
             rows[model, "the paper"] = _p_cells(_printed(1).loc[model])
             rows[model, "a set from the model"] = _p_cells(fit["chance"])

@@ -1,6 +1,5 @@
 """Panels that set distances against mean ratings: every system, and the rival measures."""
 
-import functools
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -265,7 +264,7 @@ class Rivals(RatedPairs):
     def __init__(self, study: RatingStudy | Raters, measures: Measures = None) -> None:
         self._measures = named_measures(ms.MEASURES if measures is None else measures)
         self._named = "ms.MEASURES" if measures is None else "measures"
-        self._scores = functools.cache(self._evaluate)
+        self._scores = Cached(self._evaluate)
         kinds = {"Pearson's r": "pearson", "Spearman's ρ": "spearman"}
         super().__init__(
             study, metric=controls.choice("Correlation", kinds), chosen=controls.State()

@@ -1,6 +1,5 @@
 """Panels about the raters themselves: whether they agree, and which errors they mind."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ import melsim_core as ms
 from melsim_core.evaluation import RULES, RatingStudy
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Panel, Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.views import View
 from melsim_widgets.views.colours import BLUE, ORANGE
 from melsim_widgets.views.words import percent, places_to_differ
@@ -48,8 +48,8 @@ class Raters(Panel):
 
     def __init__(self, study: RatingStudy) -> None:
         self.given = study
-        self._result_for = functools.cache(self._analyse)
-        self._screened_by = functools.cache(study.screened_by)
+        self._result_for = Cached(self._analyse)
+        self._screened_by = Cached(study.screened_by)
         rule = None if study.rule == "relative" else study.rule
         super().__init__(rule=controls.choice("Screening rule", _RULES, rule))
 

@@ -1,7 +1,5 @@
 """Tidying an archive: what was read, and what it holds twice."""
 
-import functools
-
 import pandas as pd
 
 import melsim_core as ms
@@ -9,6 +7,7 @@ from melsim_core import relatives
 from melsim_core.collection import Melodies, as_collection
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Panel, Result
+from melsim_widgets.panels.base.caching import Cached
 
 _WIDEST = 40  # per cent
 
@@ -87,17 +86,18 @@ class Duplicates(Panel):
         self.tunes = as_collection(tunes)
         self._titles = controls.titles(self.tunes)
         self._source = views.source_of(self.tunes)
+        self._copies = Cached(self._find_copies)
         super().__init__(
             within=controls.slider("Difference (%)", within, 0, _WIDEST),
             opened=controls.State(),
         )
 
-    @functools.cached_property
-    def _copies(self) -> pd.DataFrame:
+    def _find_copies(self) -> pd.DataFrame:
         return relatives.duplicates(self.tunes, within=self.controls["within"].max / 100)
 
     def draw(self, within: int, opened: str | None) -> Result:
-        copies = self._copies[self._copies["difference"] <= within / 100]
+        copies = self._copies()
+        copies = copies[copies["difference"] <= within / 100]
         code = f"ms.relatives.duplicates(tunes, within={within / 100})"
         finding = views.headline(
             views.strong(f"{len(copies):,}"),

@@ -10,6 +10,7 @@ from melsim_core.alignment import Unusualness
 from melsim_core.collection import Melodies, as_collection
 from melsim_widgets import controls, page, views
 from melsim_widgets.panel import Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.panels.base.patient import Patient
 from melsim_widgets.panels.base.two_tunes import TwoTunes
 from melsim_widgets.views import View, evidence
@@ -57,7 +58,7 @@ class Evidence(TwoTunes, Patient):
         self._reference_code = ""
         if reference is not None:
             self._reference_code = f", reference={'tunes' if reference is tunes else 'reference'}"
-        self._found: dict[tuple[Any, ...], tuple[Unusualness, pd.DataFrame]] = {}
+        self._found = Cached(self._compare)
         passage = controls.State()  # (the id of x, the id of y, the passage's number)
         super().__init__(tunes, x, y, measure=controls.measure(value=measure), passage=passage)
 
@@ -66,18 +67,20 @@ class Evidence(TwoTunes, Patient):
             value = (self.values["x"], self.values["y"], value)
         super().clicked(name, value)
 
+    def _compare(
+        self, x: ms.Melody, y: ms.Melody, measure: ms.Measure
+    ) -> tuple[Unusualness, pd.DataFrame]:
+        unusual = ms.how_unusual(x, y, reference=self._reference, measure=measure)
+        return unusual, ms.shared_passages(x, y, reference=self._reference)
+
     def draw(
         self, x: str, y: str, measure: str, passage: tuple[str, str, int] | None
     ) -> Iterator[Result]:
         first, second = self.opened(x, y)
         key = (first, second, ms.MEASURES[measure])
-        if key not in self._found:
+        if not self._found.has(*key):
             yield from self.waiting("Comparing with unrelated tunes…")
-            self._found[key] = (
-                ms.how_unusual(first, second, reference=self._reference, measure=measure),
-                ms.shared_passages(first, second, reference=self._reference),
-            )
-        unusual, passages = self._found[key]
+        unusual, passages = self._found(*key)
         opened = passage[2] if passage and passage[:2] == (x, y) else 1
         source = views.source_of([first, second, *(self._reference or ())])
         content = [

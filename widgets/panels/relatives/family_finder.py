@@ -1,6 +1,5 @@
 """A collection sorted into families."""
 
-import functools
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -11,6 +10,7 @@ from melsim_core.collection import Melodies, as_collection
 from melsim_core.relatives import Kinship, chance_strength
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.panels.base.patient import Patient
 from melsim_widgets.views import View
 
@@ -62,8 +62,8 @@ class FamilyFinder(Patient):
         self.exact = exact
         self._titles = controls.titles(self.tunes)
         self._source = views.source_of(self.tunes)
-        self._kinship_by = functools.cache(self._link)
-        self._layout = functools.lru_cache(64)(self._laid_out)
+        self._kinship_by = Cached(self._link)
+        self._layout = Cached(self._laid_out, most=64)
         least = chance_strength(len(self.tunes)) if least is None else least
         by_title = {title: id for id, title in self._titles.items()}
         super().__init__(

@@ -1,6 +1,5 @@
 """All the variants of one tune, aligned."""
 
-import functools
 from typing import Any
 
 import pandas as pd
@@ -10,6 +9,7 @@ from melsim_core.alignment import FamilyAlignment
 from melsim_core.collection import Melodies, as_collection
 from melsim_widgets import controls, views
 from melsim_widgets.panel import Panel, Result
+from melsim_widgets.panels.base.caching import Cached
 from melsim_widgets.views import View
 from melsim_widgets.views.family_score import MOST_COLUMNS, MOST_STAVES
 
@@ -41,7 +41,7 @@ class FamilyStaves(Panel):
         self.tunes = as_collection(tunes)
         self._members = _members(self.tunes, families)
         self._source = views.source_of(self.tunes)
-        self._aligned = functools.lru_cache(32)(self._align)
+        self._aligned = Cached(self._align, most=32)
         options = {f"{name} ({len(ids)})": name for name, ids in self._members.items()}
         super().__init__(
             family=controls.choice("Family", options),

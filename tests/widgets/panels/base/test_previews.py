@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from melsim_core.errors import MelsimNotice, notify
 from melsim_widgets.panels.base import pacing
 from melsim_widgets.panels.base.caching import Cached
 
@@ -25,6 +26,25 @@ def test_a_cached_function_runs_once_and_says_what_it_holds():
     assert cached.has(1, None)
     assert not cached.has((1, None))
     assert calls == [(1, None)]
+
+
+def test_a_cache_of_limited_size_forgets_what_was_used_longest_ago():
+    cached = Cached(str, most=2)
+    assert [cached(k) for k in (1, 2, 1, 3)] == ["1", "2", "1", "3"]
+    assert [cached.has(k) for k in (1, 2, 3)] == [True, False, True]
+
+
+def test_a_cached_function_gives_its_notices_every_time_and_before_an_error():
+    def guess(divisor):
+        notify("The key was estimated.")
+        return 6 / divisor
+
+    cached = Cached(guess)
+    for _ in range(2):
+        with pytest.warns(MelsimNotice, match="estimated"):
+            assert cached(2) == 3
+    with pytest.warns(MelsimNotice, match="estimated"), pytest.raises(ZeroDivisionError):
+        cached(0)
 
 
 def test_every_step_runs_but_only_some_are_previewed(clock):

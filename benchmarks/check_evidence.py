@@ -1,11 +1,12 @@
 """Whether about 5% of unrelated tunes get p < .05, from `how_unusual` and from `search`.
 
-``python -m benchmarks.check_evidence [pairs | searches | passages] [TRIALS] [SEED]``
+``python -m benchmarks.check_evidence [pairs | relatives | searches | passages] [TRIALS] [SEED]``
 
 All the music is real. Two tunes count as strangers if their ``family`` labels differ, so a few are
 relatives under other names. The method was developed with seed 0.
 """
 
+import itertools
 import sys
 import warnings
 from collections.abc import Iterator
@@ -93,6 +94,33 @@ def pairs(music: dict[str, ms.Collection], trials: int, seed: int) -> Iterator[t
         yield name, source, measure, *notes, f"{np.mean(np.less(p, LEVEL)):.1%}"
 
 
+def disputed_pairs() -> tuple[list[ms.Melody], list[ms.Melody]]:
+    """BMMDet's accused songs, and their originals."""
+    folder = SHARED / "data" / "bmmdet"
+    return list(ms.load(folder / "accused")), list(ms.load(folder / "original"))
+
+
+def relatives(music: dict[str, ms.Collection], trials: int, seed: int) -> Iterator[tuple]:
+    """The share with p < .05 by default: by the built-in music alone, and with made-up tunes."""
+    songs = [
+        pair for pair in itertools.combinations(music["mtc-ann"], 2) if not are_strangers(*pair)
+    ]
+    drawn = np.random.default_rng(seed).permutation(len(songs))[:trials]
+    accused, originals = disputed_pairs()
+    sets = {
+        "mtc-ann, strangers": stranger_pairs(music["mtc-ann"], (None, None), trials, seed),
+        "mtc-ann, relatives": [songs[k] for k in drawn],
+        "bmmdet, disputed": zip(accused, originals, strict=True),
+        "bmmdet, mismatched": [
+            (song, originals[k - shift]) for k, song in enumerate(accused) for shift in range(1, 8)
+        ],
+    }
+    for name, each in sets.items():
+        found = [ms.how_unusual(x, y) for x, y in each]
+        p = np.array([((one.among_real or one).p_value, one.p_value) for one in found])
+        yield name, len(p), *(f"{share:.1%}" for share in np.mean(p < LEVEL, axis=0))
+
+
 def searches(music: dict[str, ms.Collection], trials: int, seed: int) -> Iterator[tuple]:
     random = np.random.default_rng(seed)
     for name, searched, size, measure, notes in SEARCHES:
@@ -109,8 +137,7 @@ def searches(music: dict[str, ms.Collection], trials: int, seed: int) -> Iterato
 def passages(music: dict[str, ms.Collection], trials: int, seed: int) -> Iterator[tuple]:
     """The share of pairs with any passage, and percentiles of the strongest passage's bits."""
     sets = {name: stranger_pairs(music[name], (None, None), trials, seed) for name in music}
-    accused = list(ms.load(SHARED / "data" / "bmmdet" / "accused"))
-    originals = list(ms.load(SHARED / "data" / "bmmdet" / "original"))
+    accused, originals = disputed_pairs()
     sets["bmmdet, disputed"] = zip(accused, originals, strict=True)
     sets["bmmdet, mismatched"] = zip(accused, originals[1:] + originals[:1], strict=True)
     for name, each in sets.items():
@@ -121,7 +148,7 @@ def passages(music: dict[str, ms.Collection], trials: int, seed: int) -> Iterato
 def main(topic: str = "", trials: str = "400", seed: str = "1") -> None:
     warnings.simplefilter("ignore", ms.MelsimNotice)
     music = collections()
-    for check in (pairs, searches, passages):
+    for check in (pairs, relatives, searches, passages):
         if topic in ("", check.__name__):
             print(check.__name__)
             for row in check(music, int(trials), int(seed)):

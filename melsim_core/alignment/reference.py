@@ -21,7 +21,7 @@ SYMBOLS = 27  # the kinds of interval, and of rhythm
 
 _FIGURE = 4  # intervals
 _VERSION_SHARE = 0.5  # of a melody's figures, which a version of it holds too
-_TELLING_FIGURES = 16  # fewer may all be shared by chance
+TELLING_FIGURES = 16  # fewer may all be shared by chance
 
 _KEPT: WeakKeyDictionary[Collection, "Reference"] = WeakKeyDictionary()
 
@@ -114,11 +114,11 @@ class Reference:
         codes = self.owners * SYMBOLS**_FIGURE + self.runs(_FIGURE)
         return np.divmod(np.unique(codes[self.places >= _FIGURE]), SYMBOLS**_FIGURE)
 
-    def _versions_of(self, melody: Melody) -> NDArray[np.bool_]:
+    def versions_of(self, melody: Melody) -> NDArray[np.bool_]:
         """Which tunes have the melody's intervals, its family, or half of its figures."""
         own = np.unique(figures_of(melody))
         is_version = np.zeros(len(self.tunes), bool)
-        if len(own) >= _TELLING_FIGURES:
+        if len(own) >= TELLING_FIGURES:
             owners, figures = self._distinct_figures
             is_shared = np.isin(figures, own, kind="table")
             shared = np.bincount(owners[is_shared], minlength=len(self.tunes))
@@ -132,7 +132,7 @@ class Reference:
 
     def unrelated_to(self, x: Melody, y: Melody) -> Ints:
         """The positions of the tunes that are not plainly versions of either melody."""
-        positions = np.flatnonzero(~(self._versions_of(x) | self._versions_of(y)))
+        positions = np.flatnonzero(~(self.versions_of(x) | self.versions_of(y)))
         require_enough(len(positions))
         return positions
 

@@ -2,7 +2,7 @@
 
 import warnings
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from melsim_core.measures import Measure, MeasureLike, as_measure
 from melsim_core.measures.chance import search_p_values
 from melsim_core.melody import Melody
 
-from .reference import as_reference, check_pair
+from .made_up import MADE_UP_NAME, made_up_strangers
+from .reference import FEWEST_TUNES, as_reference, check_pair
 from .stand_ins import MOST, stand_ins
 
 MAX_CELLS = 25_000_000  # two melodies of 5,000 notes
@@ -40,7 +41,9 @@ class Unusualness:
     reference : str
         What the unrelated tunes were taken from.
     reference_size : int
-        How many tunes that has, without the versions of x and y.
+        How many tunes the reference has, without the versions of x and y.
+    among_real : Unusualness or None
+        If the unrelated tunes were made up, the result with real ones. Its p is smaller.
 
     Examples
     --------
@@ -55,11 +58,17 @@ class Unusualness:
     measure: str
     reference: str
     reference_size: int
+    among_real: "Unusualness | None" = None
 
     @property
     def pairs(self) -> int:
         """How many unrelated pairs were measured."""
         return len(self.strangers)
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether the unrelated tunes were made up in the style of x or y."""
+        return self.among_real is not None
 
     @property
     def as_close(self) -> int:
@@ -83,10 +92,13 @@ class Unusualness:
 
     def __repr__(self) -> str:
         ties = f" ({self.tied} of them tie, and count half)" if self.tied else ""
+        real = ""
+        if self.among_real:
+            real = f" Against {self.among_real.reference}, p = {self.among_real.p_value:.3g}."
         return (
             f"p = {self.p_value:.3g}: {self.as_close} of {self.pairs} unrelated pairs from "
             f"{self.reference} come as close as {self.distance:.3g}, by {self.measure}{ties}. "
-            f"No p below {self.resolution:.2g} can be told."
+            f"No p below {self.resolution:.2g} can be told.{real}"
         )
 
 
@@ -122,9 +134,11 @@ def how_unusual(
     """Find how often unrelated tunes of these lengths come as close as x and y.
 
     The shorter melody is replaced by up to 200 reference tunes of like style, which are cut or
-    lengthened to its number of notes. With the built-in music, the longer is replaced in its turn,
-    and the larger p is given. Copies and relatives of x and y are left out. A small p says that
-    the resemblance is rare. It does not prove copying.
+    lengthened to its number of notes. Copies and relatives of x and y are left out. A small p says
+    that the resemblance is rare. It does not prove copying.
+
+    The built-in music may lack the pair's style. So by default each melody is replaced in its turn,
+    by real tunes and by tunes that are made up in its own style. The largest p is given.
 
     Parameters
     ----------
@@ -158,19 +172,29 @@ def how_unusual(
     tunes = as_reference(reference)
     pool = tunes.unrelated_to(x, y)
 
-    def replacing(melody: Melody, is_x: bool) -> Unusualness:
-        others = stand_ins(melody, tunes, pool, measure, count)
+    def replacing(is_x: bool, others: list[Melody], name: str) -> Unusualness:
         xs, ys = (others, [y] * len(others)) if is_x else ([x] * len(others), others)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", MelsimNotice)  # they would be about the stand-ins
             strangers = _strangers(xs, ys, measure)
-        return Unusualness(distance, strangers, measure.name, tunes.name, len(pool))
+        return Unusualness(distance, strangers, measure.name, name, len(pool))
 
     # The sides are not pooled, which would make p too large wherever some tunes are near to all.
-    shorter, longer = (x, True), (y, False)
-    if _size(x) >= _size(y):
-        shorter, longer = longer, shorter
-    found = replacing(*shorter)
-    if reference is None:  # the pair may share a style that the built-in music lacks
-        return max(found, replacing(*longer), key=lambda side: side.p_value)
-    return found
+    sides = [(x, True), (y, False)] if _size(x) < _size(y) else [(y, False), (x, True)]
+    shorter, longer = sides
+
+    def against_real(melody: Melody, is_x: bool) -> Unusualness:
+        return replacing(is_x, stand_ins(melody, tunes, pool, measure, count), tunes.name)
+
+    if reference is not None:
+        return against_real(*shorter)
+    real = max(against_real(*shorter), against_real(*longer), key=lambda side: side.p_value)
+    found = [real]
+    for melody, is_x in sides:
+        others = made_up_strangers(melody, count)
+        if len(others) >= FEWEST_TUNES:
+            simulated = replacing(is_x, others, MADE_UP_NAME)
+            # If all of them tie, the measure ignores pitch, and takes them for copies.
+            if simulated.as_close and simulated.tied < simulated.pairs:
+                found.append(replace(simulated, among_real=real))
+    return max(found, key=lambda side: side.p_value)

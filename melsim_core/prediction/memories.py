@@ -75,7 +75,7 @@ def predict_by_viewpoint(
     """Each batch's melodies, and their `Sources` by target and by memory."""
     system = options.system
     tables, _ = make_tables(system, notes, 0, alphabets)
-    lengths = np.diff(tables.starts)
+    lengths = tables.lengths
     cells_per_note = system.predicts.size * (tables.always_possible.shape[1] + 1)
     most_notes = max(min(_CELLS_IN_BATCH // cells_per_note, lengths.sum()), lengths.max())
     alphabet, work = allocate_workspace(tables, most_notes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melsim_core._support.arrays import Floats
+from melsim_core._support.arrays import FIBONACCI_HASH, Floats
 
 from .alphabets import gather_classes, gather_one_to_one, release, spread
 from .blending import Alphabet, Settings, blend, starting_point
@@ -18,7 +18,6 @@ from .workspace import NOBODY, SymbolTables, Workspace
 
 _RANKS = 64  # so that a set of them fits in one integer
 _MOST_BLENDS = 2048
-_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 _UNKNOWN = -1
 _ONE = np.uint64(1)
 
@@ -184,7 +183,7 @@ def recall(
         orders[i] = order
         point = start << 21 | order << 1 | (was_shortened & settings.update_exclusion)
         context = memo.turn[0] << 41 | point
-        scattered = (np.uint64(context) * _SCATTER ^ possible) * _SCATTER
+        scattered = (np.uint64(context) * FIBONACCI_HASH ^ possible) * FIBONACCI_HASH
         slot = scattered >> np.uint64(40) & last_slot
         known = memo.blends[slot]
         masses = memo.masses[slot * memo.width[0] :]

@@ -108,7 +108,7 @@ class Run:
     def mean_bits(self) -> float:
         """The mean of the melodies' mean bits."""
         bits = np.sum([each[0, self.rows] for each in self._figures.values()], axis=0)
-        lengths = np.diff(self.columns.starts)[self.tested]
+        lengths = self.columns.lengths[self.tested]
         return float(np.mean(np.add.reduceat(bits, np.cumsum(lengths) - lengths) / lengths))
 
     def distributions(self, target: str | None = None) -> pd.DataFrame:

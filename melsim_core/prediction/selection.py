@@ -187,7 +187,7 @@ class _Scorer:
         columns = corpus.columns
         melodies = np.concatenate([fold.tested for fold in corpus.folds])
         notes = notes_of(columns.starts, melodies)
-        lengths = np.diff(columns.starts)[melodies]
+        lengths = columns.lengths[melodies]
         alphabets = pooled_alphabets(self.options.system, columns)
         self._actual = {}
         self._weights = {}  # of each note, in the mean of the melodies' means

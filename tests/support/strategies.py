@@ -28,3 +28,11 @@ def random_melodies(count, notes=40, seed=0):
         pitches = scale[np.abs((walk + 14) % 28 - 14)]
         made.append(ms.Melody(pitches, durations.cumsum() - durations, durations, id=f"tune{k}"))
     return ms.Collection(made)
+
+
+def foreign_song(random, id="song"):
+    """A song in a scale and a rhythm that no built-in tune has."""
+    scale = np.array([60, 61, 65, 66, 70, 72, 73, 77])
+    degrees = np.abs(np.cumsum(random.choice([-2, -1, 1, 2], 60)) % 14 - 7)
+    gaps = np.resize([0.25, 1.25, 0.75, 0.25, 2], 60)
+    return ms.Melody(scale[degrees], np.cumsum(gaps), id=id)

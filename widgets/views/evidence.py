@@ -28,9 +28,18 @@ _STOCK_TUNES = 3
 
 def verdict(x: Melody, y: Melody, unusual: Unusualness) -> View:
     """The headline: whether the pair is closer than chance."""
+    opening = f"“{x.title}” and “{y.title}” are "
+    real = unusual.among_real
+    if real and real.p_value < LEVEL <= unusual.p_value:
+        return headline(
+            opening,
+            f"closer than the built-in tunes usually come ({p_words(real.p_value)}), but ",
+            strong("a shared style and rhythm could account for that"),
+            f" ({p_words(unusual.p_value)}).",
+        )
     finding = "closer than" if unusual.p_value < LEVEL else "not clearly closer than"
     return headline(
-        f"“{x.title}” and “{y.title}” are ",
+        opening,
         strong(f"{finding} unrelated tunes usually come"),
         f" ({p_words(unusual.p_value)}).",
     )
@@ -48,7 +57,12 @@ def chance_words(unusual: Unusualness) -> str:
     if not unusual.as_close:
         words += " So many pairs can give no smaller p, and the true share may be smaller."
     if unusual.reference == BUILT_IN_NAME:
-        words += " Those were chorales and dances. For another repertoire, p may be too small."
+        words += " Those were chorales and dances."
+    if unusual.is_simulated:
+        words += (
+            " Each has the rhythm of one melody, and its steps in a new order. A reference from "
+            "the pair's own repertoire would be a sharper test."
+        )
     return words
 
 
@@ -165,7 +179,11 @@ def comparison_methods(measure: str | None = None, reference: str | None = None)
     other_side = ""
     if not reference:
         reference = "the built-in chorales and dance tunes of the music21 corpus"
-        other_side = "The longer melody was replaced in its turn, and the larger p was taken. "
+        other_side = (
+            "The longer melody was replaced in its turn. Each melody with at least 16 different "
+            "runs of four intervals was also replaced by simulated tunes, which had its rhythm "
+            "and repeats, and a Markov chain of its pitches. The largest p was taken. "
+        )
     return (
         f"The melodies were compared by {measure_words(measure)}. The reference tunes were from "
         f"{reference}, without versions of the two melodies. The shorter melody was replaced by "

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from melsim_core._support.arrays import Bools, Floats, Ints
+from melsim_core._support.arrays import FIBONACCI_HASH, Bools, Floats, Ints
 from melsim_core._support.ragged import Sequences, sequence_at
 from melsim_core._support.runtime import compiled
 from melsim_core.measures.base import Measure
@@ -23,7 +23,6 @@ from melsim_core.viewpoints import NoteColumns
 from .compressors import ncd
 
 _PITCHES = 1024  # more than twice any difference between two points' pitches
-_FIBONACCI_HASH = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 _ONE = np.uint64(1)
 
 Words = NDArray[np.uint64]
@@ -109,7 +108,7 @@ def _vector_table(points: Ints) -> _VectorTable:
     for a in range(size):
         for b in range(a + 1, size):
             vector = points[b] - points[a]
-            slot = np.int64(np.uint64(vector) * _FIBONACCI_HASH >> np.uint64(64 - hash_bits))
+            slot = np.int64(np.uint64(vector) * FIBONACCI_HASH >> np.uint64(64 - hash_bits))
             while slot_vectors[slot] != 0 and slot_vectors[slot] != vector:
                 slot = (slot + 1) & last_slot
             if slot_vectors[slot] == vector and slot_numbers[slot] == 0:

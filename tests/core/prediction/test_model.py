@@ -11,6 +11,8 @@ from support.strategies import melodies, random_melodies
 import melsim_core as ms
 from melsim_core.compression import rank_systems, sweep, viewpoints_of
 from melsim_core.measures import DISTANCES
+from melsim_core.viewpoints import NoteColumns
+from melsim_core.viewpoints.base import VIEWPOINTS, arguments_of, evaluate
 
 X = ms.Melody([60, 62, 64, 62], [0, 1, 2, 4], id="x")
 Y = ms.Melody([60, 62, 64, 60, 62], [0, 1, 2, 3, 5], id="y")
@@ -288,3 +290,14 @@ def test_a_prior_can_be_swapped_in():
     arguments, known = (["pitch", ("interval", "ioi")], "D2", 1, [Y.transpose(1)]), [Y.stretch(2)]
     swapped = ms.Compression(*arguments, escape="A").knowing(known)
     assert swapped(X, Y) == ms.Compression(*arguments, escape="A", prior=known)(X, Y)
+
+
+@given(st.lists(st.tuples(st.integers(0, 127), st.floats(1e-3, 50)), min_size=1, max_size=8))
+def test_a_viewpoint_that_claims_no_gaps_has_none(notes):
+    pitches, gaps = zip(*notes, strict=True)
+    columns = NoteColumns([ms.Melody(pitches, np.cumsum(gaps))])
+    claims = [each for each in VIEWPOINTS.values() if not getattr(each, "has_gaps", True)]
+    assert len(claims) == 6
+    for viewpoint in claims:
+        values = evaluate(viewpoint, arguments_of(viewpoint, columns))
+        assert not np.isnan(values[viewpoint.defined(columns)]).any()

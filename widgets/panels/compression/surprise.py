@@ -1,5 +1,6 @@
 """How surprising is this tune, if you know that one?"""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -150,13 +151,17 @@ class Surprise(TwoTunes):
         more = {"The second tune, given the first": costs[1]}
         return Result(content, costs[0], code + "model.explain(x, y)", more_tables=more)
 
+    @functools.cached_property
+    def _examples(self) -> ms.Collection:
+        return ms.datasets.load("examples")
+
     def _standing(
         self, x: ms.Melody, y: ms.Melody, links: tuple[Any, ...], distance: str, order: int | None
     ) -> tuple[View, View]:
         others = strangers(x, y, self.tunes)
         which = "other tunes of the collection"
         if len(others) < _FEWEST_STRANGERS:
-            others = strangers(x, y, ms.datasets.load("examples"))
+            others = strangers(x, y, self._examples)
             which = "built-in tunes"
         kind = "unrelated" if x.meta.get("family") else "other"
         found = self._latest_standing(x, y, tuple(others), links, distance, order)

@@ -83,12 +83,15 @@ class Evidence(TwoTunes, Patient):
         unusual, passages = self._found(*key)
         opened = passage[2] if passage and passage[:2] == (x, y) else 1
         source = views.source_of([first, second, *(self._reference or ())])
+        sources = [source]
+        if unusual.is_simulated:
+            sources.append(views.simulated(unusual.reference))
         content = [
             evidence.verdict(first, second, unusual),
             views.text(evidence.chance_words(unusual)),
             views.text(views.strong("Resemblance does not prove copying. "), evidence.CAUTION),
             views.figure(
-                "This pair among unrelated pairs", source, evidence.among_strangers(unusual)
+                "This pair among unrelated pairs", sources, evidence.among_strangers(unusual)
             ),
             views.text(evidence.passage_words(passages)),
             *_passage_views(first, second, passages, opened, source),

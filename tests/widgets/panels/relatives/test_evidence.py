@@ -1,6 +1,8 @@
 """The panel on how unusual a pair is."""
 
+import numpy as np
 import pytest
+from support.strategies import foreign_song
 
 import melsim_core as ms
 import melsim_widgets as mw
@@ -22,6 +24,14 @@ def test_the_headline_follows_from_p_and_the_caution_always_stands(tunes):
     assert "not clearly closer" in unrelated
     assert "does not prove copying" in related
     assert "does not prove copying" in unrelated
+
+
+def test_a_resemblance_that_style_explains_is_called_so_and_labelled_simulated():
+    random = np.random.default_rng(0)
+    panel = mw.Evidence([foreign_song(random, "x"), foreign_song(random, "y")], "x", "y")
+    page = panel.static()
+    assert "a shared style and rhythm could account for that" in page
+    assert "Simulated" in page
 
 
 def test_a_click_opens_a_passage_until_the_pair_changes(tunes):

@@ -7,7 +7,7 @@ So one structure serves a static model, one that learns as it predicts, and a co
 melody left out.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,12 @@ def allocate(count: int, length: int, symbols: int) -> ContextCounts:
 def unstack(stack: ContextCounts, k: int) -> ContextCounts:
     """Index k of a stack."""
     return ContextCounts(stack.states[k], stack.edges[k], stack.first[k], stack.sizes[k])
+
+
+@inlined
+def _state(states: np.ndarray, number: int) -> Any:
+    """``states[number]``, without the test for a negative number, which slows a chain of links."""
+    return states[np.uint64(number)]
 
 
 @inlined
@@ -185,7 +191,7 @@ def teach(index: ContextCounts, history: int, symbol: int, sign: int) -> int:
     prefix = follow(index, history, symbol)
     place = states[prefix].enter + 1
     while place < index.sizes[0]:
-        states[place].tally += sign
+        _state(states, place).tally += sign
         place += place & -place
     # A state is taught while a prefix ends in it or one of its children is taught.
     turning = 1 if sign > 0 else 0
@@ -210,10 +216,10 @@ def occurrences(index: ContextCounts, state: int) -> int:
     total = 0
     while low != high:
         if high > low:
-            total += index.states[high].tally
+            total += _state(index.states, high).tally
             high &= high - 1
         else:
-            total -= index.states[low].tally
+            total -= _state(index.states, low).tally
             low &= low - 1
     return total
 
@@ -230,12 +236,13 @@ def climb(index: ContextCounts, state: int, most_followers: int, least_length: i
     """The last state along the links from `state` that is within both limits."""
     states = index.states
     while state != ROOT:
-        link = states[state].link
-        jump = states[state].jump
-        if states[link].degree > most_followers or states[link].length < least_length:
+        here = _state(states, state)
+        link = _state(states, here.link)
+        if link.degree > most_followers or link.length < least_length:
             break
-        is_within = states[jump].degree <= most_followers and states[jump].length >= least_length
-        state = jump if is_within else link
+        jump = _state(states, here.jump)
+        is_within = jump.degree <= most_followers and jump.length >= least_length
+        state = here.jump if is_within else here.link
     return state
 
 

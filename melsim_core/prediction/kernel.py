@@ -97,6 +97,10 @@ def _cost(
     notes = tables.starts[x + 1] - first
     size = work.sizes[attribute]
     mixed = work.mixed[attribute]
+    if size == 1:  # every note is certain, as the onsets are when all notes are equally long
+        for i in range(notes):
+            mixed[i] = 1.0
+        return 0.0
     if lone == NOBODY:
         mix(work.logs[attribute], work.weights[attribute], chosen, mixed, notes, size)
     bits = 0.0
@@ -115,7 +119,7 @@ def _cost(
         if product < 1e-20:
             bits -= math.log2(product)
             product = 1.0
-    return bits - math.log2(product) if size > 1 else 0.0
+    return bits - math.log2(product)
 
 
 @inlined
@@ -206,7 +210,7 @@ def run(
         for group in range(len(groups.attributes)):
             attribute = groups.attributes[group]
             lone = groups.lone[group]
-            if lone == NOBODY and weighed != attribute:
+            if lone == NOBODY and weighed != attribute and work.sizes[attribute] > 1:
                 weighed = attribute
                 _weigh_all(tables, work, x, attribute)
             out[job, group] = _cost(tables, work, x, attribute, groups.members[group], lone)

@@ -14,6 +14,8 @@ from .montecarlo import LEVELS
 from .p_values import RunSummary, count_test
 from .statistics import PAIR_STATISTICS, pair_candidates, pair_edges
 
+_TEST = ["model", "statistic", "level"]  # the columns that name a test over all queries
+
 
 @dataclass(frozen=True, repr=False)
 class Reanalysis:
@@ -63,9 +65,9 @@ class Reanalysis:
             ``chance`` gives. Only queries in which some pair has the statistic count. Both are 0 if
             there are none.
         """
-        table = self.pairs.set_index(["model", "statistic", "level"])
-        shares = table[["share", "chance"]].where(table["pairs"] > 0, axis=0)
-        return shares.groupby(level=table.index.names, sort=False).mean().fillna(0)
+        table = self.pairs.copy()
+        table.loc[table["pairs"] == 0, ["share", "chance"]] = np.nan
+        return table.groupby(_TEST, sort=False)[["share", "chance"]].mean().fillna(0)
 
     def overall(self) -> pd.DataFrame:
         """Make the second-level test over all queries.
@@ -77,12 +79,11 @@ class Reanalysis:
             is not itself a p value. ``p`` is that of the total number of extreme pairs, and
             ``error`` is its simulation error.
         """
-        keys = ["model", "statistic", "level"]
         queries, extreme, p_values = (
             self.significance[column].to_numpy() for column in ("query", "extreme", "p")
         )
         places = defaultdict(list)
-        for place, key in enumerate(self.significance[keys].to_numpy().tolist()):
+        for place, key in enumerate(self.significance[_TEST].to_numpy().tolist()):
             places[tuple(key)].append(place)
         rows = []
         for (model, statistic, level), own in places.items():
@@ -94,7 +95,7 @@ class Reanalysis:
             p, error = count_test(histogram_of_total, extreme[own].sum(), variance, self.sets)
             rows.append((p_values[own].mean(), p, error))
         return pd.DataFrame(
-            rows, pd.MultiIndex.from_tuples(places, names=keys), ["mean_p", "p", "error"]
+            rows, pd.MultiIndex.from_tuples(places, names=_TEST), ["mean_p", "p", "error"]
         )
 
     def mean_fit(self) -> pd.DataFrame:
@@ -123,9 +124,8 @@ class Reanalysis:
             statistic, how many are ``extreme``, how many are ``expected`` under the model, and
             ``p`` and ``error`` as in `overall`.
         """
-        keys = ["model", "statistic", "level"]
-        pairs = self.pairs.groupby(keys, sort=False)[["pairs"]].sum()
-        counts = self.significance.groupby(keys, sort=False)[["extreme", "expected"]].sum()
+        pairs = self.pairs.groupby(_TEST, sort=False)[["pairs"]].sum()
+        counts = self.significance.groupby(_TEST, sort=False)[["extreme", "expected"]].sum()
         return pairs.join(counts).join(self.overall()[["p", "error"]])
 
     def _find(self, query: str | None, model: str | None) -> tuple[Rankings, RunSummary]:

@@ -253,11 +253,15 @@ class PublishedTables(Panel):
 
     def _report(self, found: Reanalysis) -> Result:
         sources = [*_sources(self.study, found.sets), views.quoted(_PAPER)]
-        tests = found.significance.set_index(["model", "statistic", "level"])
-        can_vary = applies(tests).groupby(level=tests.index.names, sort=False).any()
         fit = found.mean_fit()
-        shares = found.table2().where(can_vary, axis=0)
-        overall = found.overall().where(can_vary, axis=0)
+        shares = found.table2()
+        overall = found.overall()
+        tests = found.significance[applies(found.significance)]
+        applying = set(zip(tests["model"], tests["statistic"], tests["level"], strict=True))
+        can_vary = np.array([test in applying for test in overall.index])
+        if not can_vary.all():
+            shares.loc[~can_vary] = np.nan
+            overall.loc[~can_vary] = np.nan
         done = len(found.fit) // len(FIT_STATISTICS)
         runs = len(self.study) * len(MODELS)
         content = [

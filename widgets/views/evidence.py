@@ -60,8 +60,8 @@ def chance_words(unusual: Unusualness) -> str:
         words += " Those were chorales and dances."
     if unusual.is_simulated:
         words += (
-            " Each has the rhythm of one melody, and its steps in a new order. A reference from "
-            "the pair's own repertoire would be a sharper test."
+            " Each has the rhythm of one melody, and its steps in a new order. If you can, give "
+            "a reference from the pair's own repertoire."
         )
     return words
 

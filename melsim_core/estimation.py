@@ -1,5 +1,6 @@
 """The key and metre of melodies that do not state them."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -75,6 +76,7 @@ def running_tonics(melody: Melody) -> tuple[Ints, Ints]:
     return (melody.pitches + above_latest) % 12, is_minor
 
 
+@functools.lru_cache(maxsize=1024)  # each measure and each drawing asks again
 def estimate_metre(melody: Melody) -> Metre:
     """The common metre that best explains where long notes fall and when pitches recur.
 

@@ -101,6 +101,8 @@ def distance_matrix(
     """The distance of each x (a row) given each y (a column)."""
     matrix = np.empty((len(xs), len(ys)))
     for rows, columns, values in blocks(measure, xs, ys, executor):
+        if values.shape == matrix.shape:
+            return np.require(values, float, ["C_CONTIGUOUS", "WRITEABLE"])
         matrix[rows, columns] = values
     return matrix
 

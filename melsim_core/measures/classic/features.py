@@ -37,9 +37,9 @@ def _means(each: Sequences, *values: Floats) -> list[Floats]:
 
 def _features(melodies: Sequence[Melody]) -> Floats:
     """``[melody, feature]``, in the order of `UNITS`."""
-    notes = Sequences.of([melody.pitches - melody.pitches.min() for melody in melodies])
-    pitches = notes.values
+    notes = Sequences.of([melody.pitches for melody in melodies])
     firsts = notes.starts[:-1]
+    pitches = notes.values - np.minimum.reduceat(notes.values, firsts)[notes.owners]
     lasts = notes.starts[1:] - 1
     mean, mean_square = _means(notes, pitches, pitches**2)
     position = np.arange(len(pitches)) - firsts[notes.owners]

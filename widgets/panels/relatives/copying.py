@@ -129,6 +129,7 @@ class FragmentSearch(Panel):
     def __init__(self, tunes: Melodies, fragment: str = "A4 F#4 D4 F#4 A4 D5") -> None:
         self.tunes = as_collection(tunes)
         self._measure = NoisyCopy()
+        self._lengths = {tune.id: len(tune) for tune in self.tunes}
         self._titles = controls.titles(self.tunes)
         self._source = views.source_of(self.tunes)
         typed = ui.Text(
@@ -143,15 +144,17 @@ class FragmentSearch(Panel):
             )
         with readers_own_input():
             typed = ms.parse(fragment, id="your notes")
-        for message in typed.notices.query("kind != 'chosen'")["message"]:
-            notify(message)
+        notices = typed.notices
+        for kind, message in zip(notices["kind"], notices["message"], strict=True):
+            if kind != "chosen":
+                notify(message)
         x = typed[0]
         if len(x) > _MOST_TYPED:
             raise ms.MelsimError(
                 Shareable(f"That is {len(x):,} notes. Type at most {_MOST_TYPED}.")
             )
         # A tune shorter than the fragment cannot hold it, but could win by being part of it.
-        short = {tune.id for tune in self.tunes if len(tune) < len(x)}
+        short = {id for id, length in self._lengths.items() if length < len(x)}
         if len(short) == len(self.tunes):
             raise ms.MelsimError(Shareable(f"No tune has as many as {len(x)} notes. Type fewer."))
         found = ms.search(x, self.tunes, measure=self._measure, k=_LISTED + len(short))

@@ -1,6 +1,6 @@
 """One engraved line, cut at barlines into systems.
 
-Verovio can break lines too, but only by engraving the melody again, which takes ten times as long.
+Verovio can break lines too, but only by engraving the melody again, which is slow.
 """
 
 import itertools

@@ -8,7 +8,7 @@ import numpy as np
 from ._support.arrays import Floats, Ints
 from .errors import notify, quote_names
 from .keys import Key
-from .melody import TICKS, Melody, Metre
+from .melody import TICKS, Melody, Metre, gaps_after
 
 # Krumhansl and Kessler's probe-tone ratings, from the tonic upwards.
 _MAJOR = [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88]
@@ -90,7 +90,7 @@ def estimate_metre(melody: Melody) -> Metre:
     accents = np.zeros(len(span))
     pitches = np.full(len(span), np.nan)
     places = quavers[on_grid] - span[0]
-    accents[places] = np.sqrt(np.append(np.diff(melody.onsets), melody.durations[-1]))[on_grid]
+    accents[places] = np.sqrt(gaps_after(melody))[on_grid]
     accents -= accents.mean()
     pitches[places] = melody.pitches[on_grid]
 

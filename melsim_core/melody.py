@@ -320,6 +320,11 @@ class Melody:
         return f"<Melody {self.id!r}: {len(self)} notes>"
 
 
+def gaps_after(melody: Melody) -> Floats:
+    """The crotchets from each onset to the next; for the last note, its duration."""
+    return np.append(np.diff(melody.onsets), melody.durations[-1])
+
+
 def _frozen(array: Any) -> Any:
     array.flags.writeable = False
     return array

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melsim_core._support.arrays import Floats, Ints
-from melsim_core.melody import Melody, bar_length
+from melsim_core.melody import Melody, bar_length, gaps_after
 
 from .profiles import GAP, PLACES, VALUES, Features, align_two
 
@@ -24,7 +24,7 @@ class Placing(NamedTuple):
 
 def features_of(tune: Melody, placing: Placing, centre: Melody) -> Features:
     """A tune's notes as they are compared, once it is placed."""
-    values = np.rint(2 * np.log2(_iois(tune) * placing.factor)).astype(np.int64) + VALUES // 2
+    values = np.rint(2 * np.log2(gaps_after(tune) * placing.factor)).astype(np.int64) + VALUES // 2
     places = np.full(len(tune), PLACES)
     if placing.delay is not None:
         places = _places(tune.onsets * placing.factor + placing.delay, centre)
@@ -35,7 +35,7 @@ def features_of(tune: Melody, placing: Placing, centre: Melody) -> Features:
 def place(tune: Melody, centre: Melody) -> Placing:
     """The transposition, note values and barring under which a tune best matches another."""
     target = features_of(centre, Placing(0, 1, None), centre)
-    factor = _nearest_factor(float(np.median(_iois(centre)) / np.median(_iois(tune))))
+    factor = _nearest_factor(float(np.median(gaps_after(centre)) / np.median(gaps_after(tune))))
     tried = {
         shift: align_two(features_of(tune, Placing(shift, factor, None), centre), target)
         for shift in _likely_shifts(tune, centre)
@@ -45,7 +45,7 @@ def place(tune: Melody, centre: Melody) -> Placing:
     own, theirs = path[:, (path != GAP).all(axis=0)]
     if not len(own):
         return Placing(shift, factor, None)
-    factor = _nearest_factor(np.median(_iois(centre)[theirs] / _iois(tune)[own]))
+    factor = _nearest_factor(np.median(gaps_after(centre)[theirs] / gaps_after(tune)[own]))
     if not (tune.metre and centre.metre):
         return Placing(shift, factor, None)
     lags = np.bincount(_places(centre.onsets[theirs] - tune.onsets[own] * factor, centre))
@@ -60,10 +60,6 @@ def _likely_shifts(tune: Melody, centre: Melody) -> list[int]:
     overlaps = np.correlate(np.sqrt(theirs), np.sqrt(own), "full").round(9)
     shifts = np.arange(-127, 128)
     return shifts[np.lexsort([np.abs(shifts), -overlaps])[:_SHIFTS_TRIED]].tolist()
-
-
-def _iois(tune: Melody) -> Floats:
-    return np.append(np.diff(tune.onsets), tune.durations[-1])
 
 
 def _nearest_factor(ratio: float) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from melsim_core._support.arrays import Floats, Ints
-from melsim_core.melody import Melody
+from melsim_core.melody import Melody, gaps_after
 
 from .reference import TELLING_FIGURES, Reference, figures_of
 
@@ -37,12 +37,13 @@ def _transitions(labels: Ints, weights: Floats) -> Floats:
 
 
 def made_up(melody: Melody, count: int) -> list[Melody]:
-    """Tunes with a melody's rhythm, its first and last notes, and its pattern of repeats.
+    """Tunes with a melody's rhythm, its first note and its pattern of repeats.
 
-    Their other pitches are a Markov chain, whose steps are the melody's own.
+    They keep its last note too, unless that is in a repeat. Their other pitches are a Markov chain,
+    whose steps are the melody's own.
     """
     pitches, labels = np.unique(melody.pitches, return_inverse=True)
-    gaps = np.append(np.diff(melody.onsets), melody.durations[-1])
+    gaps = gaps_after(melody)
     lengths = np.rint(3 * np.log2(gaps / gaps[0]))
     chances = {
         length: _transitions(labels, 1.0 + _SAME_LENGTH * (lengths == length))

@@ -4,7 +4,7 @@ import numpy as np
 
 from melsim_core._support.arrays import Ints
 from melsim_core.measures import Measure
-from melsim_core.melody import Melody
+from melsim_core.melody import Melody, gaps_after
 
 from .reference import Reference, figures_of, style_of
 
@@ -37,7 +37,7 @@ def _lengthened(tunes: list[Melody], length: int, variety: int) -> Melody:
     first = parts[0]
     pitches = np.concatenate([part.pitches for part in parts])
     durations = np.concatenate([part.durations for part in parts])
-    gaps = np.concatenate([np.append(np.diff(part.onsets), part.durations[-1]) for part in parts])
+    gaps = np.concatenate([gaps_after(part) for part in parts])
     onsets = first.onsets[0] + np.append(0, np.cumsum(np.resize(gaps, length - 1)))
     return Melody(
         np.resize(pitches, length),

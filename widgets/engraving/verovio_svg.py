@@ -112,10 +112,10 @@ class _Reader:
         self.markup.clear()
 
     def add_music(self, element: Element) -> None:
-        kind = element.get("class")
-        if kind is None:
-            self._add_element(element)
-        elif kind == "measure":
+        kind = element.get("class", "")
+        if "Milestone" in kind or "placeholder" in kind:  # a marker, and no part of the music
+            return
+        if kind == "measure":
             self._add_bar(element)
         elif kind == "note":
             self._add_note(element)
@@ -126,9 +126,7 @@ class _Reader:
             start = len(self.markup)
             self._add_element(element)
             self.ties += "".join(self.markup[start:])
-        elif (
-            "Milestone" not in kind and "placeholder" not in kind
-        ):  # these are no part of the music
+        else:
             self._add_element(element)
 
     def _add_element(self, element: Element, note: int | None = None) -> None:
